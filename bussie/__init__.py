@@ -1,0 +1,42 @@
+"""Read breast ultrasound scans. Research software, not a medical device."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bussie.errors import BussieError, Refusal
+    from bussie.findings.reading import Lesion, Reading
+    from bussie.models.registry import load_model
+    from bussie.scans.reader import read_scan
+    from bussie.scans.scan import Scan
+    from bussie.scans.simulate import simulated_scan
+
+__version__ = "0.1.0"
+__all__ = [
+    "BussieError",
+    "Lesion",
+    "Reading",
+    "Refusal",
+    "Scan",
+    "load_model",
+    "read_scan",
+    "simulated_scan",
+]
+
+# Imported on first use, so that `bussie --help` waits for nothing.
+_HOMES = {
+    "BussieError": "errors",
+    "Refusal": "errors",
+    "Lesion": "findings.reading",
+    "Reading": "findings.reading",
+    "load_model": "models.registry",
+    "read_scan": "scans.reader",
+    "Scan": "scans.scan",
+    "simulated_scan": "scans.simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bussie' has no attribute '{name}'")
+    return getattr(import_module(f"bussie.{_HOMES[name]}"), name)

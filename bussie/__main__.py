@@ -1,0 +1,3 @@
+from bussie.cli import app
+
+app(prog_name="bussie")

@@ -1,0 +1,1 @@
+"""`bussie predict`: stream any number of files through a model, here or on a cluster."""

@@ -1,0 +1,16 @@
+"""The `bussie` command. Each command imports what it needs when it runs, so help is instant."""
+
+import typer
+
+from bussie.cli import bench, download, predict, serve
+from bussie.cli.console import friendly
+
+app = typer.Typer(
+    help="Read breast ultrasound scans. Research software, not a medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _command in (serve.serve, predict.predict, bench.evaluate, bench.train, bench.calibrate, download.download):
+    app.command()(friendly(_command))

@@ -1,0 +1,88 @@
+"""Errors, progress and tables on a terminal."""
+
+import functools
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, ParamSpec
+
+import typer
+
+from bussie.errors import BussieError
+from bussie.progress import Reporter, reporting_to
+
+SOME_REFUSED, WRONG_CALL = 1, 2
+_LOG_EVERY_S = 15
+
+ModelOption = Annotated[
+    str, typer.Option(metavar="NAME_OR_DIR", help="lesion, vgg16, grid, or a model folder.")
+]
+_P = ParamSpec("_P")
+
+
+def friendly(command: Callable[_P, None]) -> Callable[_P, None]:
+    """Turn the errors that a user can mend into one line and exit status 2."""
+
+    @functools.wraps(command)
+    def run(*args: _P.args, **kwargs: _P.kwargs) -> None:
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            raise
+        except (BussieError, OSError) as error:
+            say(f"Error: {error}")
+            raise typer.Exit(WRONG_CALL) from None
+
+    return run
+
+
+def say(text: str) -> None:
+    print(_plain(text), file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Bars on a terminal, and a line now and then in a log. Both go to standard error."""
+    if not sys.stderr.isatty():
+        with reporting_to(_log_lines()):
+            yield
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        bar_of = functools.cache(bars.add_task)
+        with reporting_to(lambda task, done, total: bars.update(bar_of(task), completed=done, total=total)):
+            yield
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [Column(Text(_plain(name)), overflow="fold") for name in header]
+    table = Table(*columns, title=Text(_plain(title)), title_justify="left", box=SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(Text(_plain(str(cell))) for cell in row))
+    Console().print(table)
+
+
+def _plain(text: str) -> str:
+    """A file name cannot steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def _log_lines() -> Reporter:
+    last = {"": time.monotonic()}
+
+    def report(task: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if task not in last or now - last[task] > _LOG_EVERY_S:
+            last[task] = now
+            say(f"{task}: {done} of {total}")
+
+    return report

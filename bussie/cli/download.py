@@ -1,0 +1,58 @@
+"""`bussie download`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bussie.cli.console import progress, say
+from bussie.errors import BussieError
+
+
+def download(
+    what: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="backbones (all that the shipped models need; the default), a model's name or "
+            "folder, examples, breast or busi."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For data sets; or to copy backbones for another machine."),
+    ] = None,
+) -> None:
+    """Fetch backbones for offline use, or a public data set."""
+    from bussie.datasets import download as data
+    from bussie.models.registry import METHODS
+
+    with progress():
+        for name in what or ["backbones"]:
+            if name.lower() in data.FILES:
+                say(f"Saved {data.download(name.lower(), (output or Path('data')) / name.lower())}.")
+            elif name == "examples":
+                say(f"The app's {len(data.examples())} examples are ready.")
+            elif name.lower() == "mendeley":
+                raise BussieError("Mendeley has no direct link; get it at https://doi.org/10.17632/wmy84gzngw.1.")
+            else:
+                _backbones(list(METHODS) if name == "backbones" else [name], output)
+
+
+def _backbones(models: list[str], output: Path | None) -> None:
+    import shutil
+
+    from bussie.models import hub
+    from bussie.models.card import read_card
+    from bussie.models.registry import model_folder
+
+    needed = {hub.DINO: hub.CHECKSUMS[hub.DINO]}  # the guard's
+    for model in models:
+        needed |= read_card(model_folder(model)).backbones
+    for name, sha256 in needed.items():
+        path = hub.backbone_file(name, sha256)
+        if output and not (copy := output / f"{name}.safetensors").exists():
+            output.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy.with_suffix(".part")).replace(copy)
+        say(f"{name} is ready.")
+    if output:
+        say(f"Set {hub.FOLDER_VARIABLE}={output} on the machine that has no network.")

@@ -1,0 +1,59 @@
+"""`bussie predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bussie.cli.console import SOME_REFUSED, ModelOption, print_table, progress, say
+from bussie.findings.risk import NOT_A_DEVICE, PREVALENCE_CAVEAT, format_risk
+
+
+def predict(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Scans, folders or zips.")],
+    model: ModelOption = "lesion",
+    output: Annotated[
+        Path | None, typer.Option(help="A .csv or .jsonl file. A second run goes on where it stopped.")
+    ] = None,
+    masks: Annotated[Path | None, typer.Option(help="A folder for the outlines, as PNG.")] = None,
+    overlays: Annotated[Path | None, typer.Option(help="A folder for Grad-CAM overlays.")] = None,
+    mm_per_pixel: Annotated[float | None, typer.Option(help="The scale, in place of the files' own.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> None:
+    """Read scans. Exits with 1 if some were refused."""
+    from bussie.archive.job import run_job
+    from bussie.archive.ledger import json_line
+    from bussie.archive.tasks import MASK, OVERLAY
+    from bussie.models.registry import model_folder
+
+    shown: list[list[str]] = []
+
+    def emit(record: dict[str, Any]) -> None:
+        if sys.stdout.isatty():
+            shown.append(_cells(record))
+        else:
+            print(json_line(record), end="", flush=True)
+
+    folders = {kind: folder for kind, folder in ((MASK, masks), (OVERLAY, overlays)) if folder}
+    with progress():
+        counts = run_job(
+            paths, model_folder(model), emit, output=output, folders=folders, mm_per_pixel=mm_per_pixel, scheduler=scheduler
+        )
+    if shown:
+        print_table(["File", "Suspicion", "Risk", "Detail"], shown)
+    say(f"{counts['ok']} read, {counts['refused']} refused. {PREVALENCE_CAVEAT} {NOT_A_DEVICE}")
+    if counts["refused"]:
+        raise typer.Exit(SOME_REFUSED)
+
+
+def _cells(record: dict[str, Any]) -> list[str]:
+    if record["status"] != "ok":
+        return [record["file"], "refused", "", record["reason"]]
+    lesions = record["lesions"]
+    details = [
+        "" if lesions is None else f"{len(lesions) or 'no'} lesion{'s' * (len(lesions) > 1)} outlined",
+        f"frame {record['frame']}" if record["frame"] else "",
+    ]
+    risk = format_risk(record["malignancy_risk"])
+    return [record["file"], record["suspicion"], risk, ", ".join(filter(None, details))]

@@ -1,0 +1,37 @@
+"""`bussie serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bussie import settings
+from bussie.errors import BussieError
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    host: Annotated[str, typer.Option(help="Beyond this machine only with sign-in.")] = "127.0.0.1",
+    model: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A model folder to offer.")] = None,
+    run: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A run to show in Results.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    allow_anyone_without_sign_in: Annotated[
+        bool,
+        typer.Option("--allow-anyone-without-sign-in", help="Let all who can reach --host use the app."),
+    ] = False,
+) -> None:
+    """Open the app."""
+    from bussie.ui.server import has_sign_in, start
+
+    if host not in settings.LOOPBACK and not (allow_anyone_without_sign_in or has_sign_in()):
+        raise BussieError(
+            f"Listening on {host} would open the app to anyone who can reach it. Configure sign-in "
+            "(docs/serving.md), or say so with --allow-anyone-without-sign-in."
+        )
+    for folders, marker in ((model, "card.json"), (run, "run.json")):
+        for folder in folders or []:
+            if not (folder / marker).is_file():
+                raise BussieError(f"{folder} has no {marker}; give the folder that Bussie wrote.")
+    settings.add_folders(settings.MODELS_VARIABLE, model or [])
+    settings.add_folders(settings.RUNS_VARIABLE, run or [])
+    start(host, port, opens_browser=browser)

@@ -1,0 +1,1 @@
+"""BUSI, BrEaST, Mendeley and a user's own scans, all as one list of `Case`."""

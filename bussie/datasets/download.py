@@ -1,0 +1,71 @@
+"""Fetch public data sets from their publishers."""
+
+import logging
+import os
+from pathlib import Path
+
+import platformdirs
+
+from bussie.datasets.cases import Case
+from bussie.datasets.loading import load_dataset
+from bussie.datasets.public import BREAST_WORKBOOK
+from bussie.errors import BussieError
+from bussie.progress import current_reporter
+
+MIRROR_VARIABLE = "BUSSIE_DATA_MIRROR"
+BREAST_ZIP = "BrEaST-Lesions_USG-images_and_masks-Dec-15-2023.zip"
+PUBLISHERS = {
+    "breast": "https://www.cancerimagingarchive.net/wp-content/uploads/",
+    "busi": "https://scholar.cu.edu.eg/",
+}
+FILES: dict[str, dict[str, str | None]] = {
+    "breast": {
+        BREAST_ZIP: "c32e49cdfa54042e065582d0cb35978b5fc5e5b5e461b33bf773fb50cfdad355",
+        BREAST_WORKBOOK: "89a8874496a6f1f93960390b963f7369b90f7e72ee08a738f2d17e37f5eff8bf",
+    },
+    "busi": {"Dataset_BUSI.zip": None},  # its publisher gives no checksum
+}
+
+
+def download(name: str, folder: Path) -> Path:
+    """Fetch what is missing or changed, and return the zip, which any command takes as DATA."""
+    import pooch
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    base = os.environ.get(MIRROR_VARIABLE, PUBLISHERS[name]).rstrip("/")
+    for file, sha256 in FILES[name].items():
+        downloader = pooch.HTTPDownloader(progressbar=_Bar(file), timeout=30, chunk_size=2**18)
+        try:
+            pooch.retrieve(f"{base}/{file}", sha256, file, folder, downloader=downloader)
+        except ValueError:
+            raise BussieError(
+                f"The download of {file} is cut off or changed (its checksum differs); try again."
+            ) from None
+        except OSError:
+            raise BussieError(
+                f"{file} could not be downloaded. Fetch {base}/{file} and put it in {folder}."
+            ) from None
+    return folder / next(iter(FILES[name]))
+
+
+def examples(folder: Path | None = None) -> list[Case]:
+    """The twelve BrEaST cases that no shipped model was trained on."""
+    archive = download("breast", folder or platformdirs.user_cache_path("bussie") / "breast")
+    return [case for case in load_dataset(archive).cases if case.is_example]
+
+
+class _Bar:
+    """The progress bar that pooch expects."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.done, self.total = name, 0, 0
+
+    def update(self, size: int) -> None:
+        self.done = min(self.done + size, self.total)
+        current_reporter()(f"Downloading {self.name} (MB)", self.done >> 20, self.total >> 20)
+
+    def reset(self) -> None:
+        self.done = 0
+
+    def close(self) -> None:
+        self.update(self.total)

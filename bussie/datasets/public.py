@@ -1,0 +1,108 @@
+"""What is particular to the three public sets: their credit, groups and scales."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bussie.datasets.cases import Case
+from bussie.datasets.files import File, key
+
+BUSI, BREAST, MENDELEY = "BUSI", "BrEaST", "Mendeley"
+CREDITS = {
+    BUSI: "Al-Dhabyani et al. 2020, Baheya Hospital, Cairo, doi:10.1016/j.dib.2019.104863; "
+    "duplicate list by Pawłowska et al. 2023, doi:10.17632/k8t3gnx9h6.1, CC BY 4.0",
+    BREAST: "Pawłowska et al. 2024, Poland, doi:10.1038/s41597-024-02984-z, CC BY 4.0",
+    MENDELEY: "Rodrigues, doi:10.17632/wmy84gzngw.1, CC BY 4.0",
+}
+BREAST_WORKBOOK = "BrEaST-Lesions-USG-clinical-data-Dec-15-2023.xlsx"
+EXAMPLES_PER_CLASS = 6
+
+_NAMES = {
+    BUSI: re.compile(r"(benign|malignant|normal) \(\d+\)\.png"),
+    BREAST: re.compile(r"case\d{3}\.png"),
+    MENDELEY: re.compile(r"us\d+\.bmp"),
+}
+_MENDELEY_BLOCK = 5  # frames of one lesion
+_MENDELEY_REPEATS = {241: 191, 221: 111, 226: 116, 246: 196, 236: 186}  # by a block's first frame
+
+
+def breast_workbook(
+    scans: Sequence[File], files: Sequence[File], beside: Path | None
+) -> bytes | None:
+    return _find(BREAST_WORKBOOK, files, beside) if _layout(scans) == BREAST else None
+
+
+def recognise(cases: list[Case], files: Sequence[File], beside: Path | None) -> list[Case]:
+    """Add what is known about a public set, if the cases are one."""
+    layout = _layout([case.file for case in cases])
+    if layout == BUSI:
+        return _busi(cases, files, beside)
+    if layout == BREAST and any("Mask_tumor_filename" in case.columns for case in cases):
+        return _breast(cases)
+    if layout == MENDELEY:
+        return [replace(c, source=MENDELEY, patient=c.patient or _mendeley_lesion(c)) for c in cases]
+    return cases
+
+
+def _mendeley_lesion(case: Case) -> str:
+    number = int(_stem(case)[2:])
+    first = number - (number - 1) % _MENDELEY_BLOCK
+    return str(_MENDELEY_REPEATS.get(first, first))
+
+
+def _busi(cases: list[Case], files: Sequence[File], beside: Path | None) -> list[Case]:
+    comments = (_find("dataset_comment_list.csv", files, beside) or b"").decode("utf-8-sig")
+    group_of = {
+        name: str(number)
+        for number, line in enumerate(comments.splitlines())
+        for name in re.findall(r"[a-z]+ \(\d+\)", line)
+    }
+    mapping = (_find("mapping_curated_BUSI.csv", files, beside) or b"").decode("utf-8-sig")
+    curated = {f"{label} ({number})" for label, number in re.findall(r"([a-z]+);(\d+)", mapping)}
+    return [
+        replace(
+            case,
+            source=BUSI,
+            patient=case.patient or group_of.get(_stem(case)),
+            columns=case.columns
+            | ({"Curated": "yes" if _stem(case) in curated else "no"} if curated else {}),
+        )
+        for case in cases
+    ]
+
+
+def _breast(cases: list[Case]) -> list[Case]:
+    """The examples are the lowest-numbered six benign and six malignant cases."""
+    examples = {
+        stem
+        for label in ("benign", "malignant")
+        for stem in sorted(_stem(c) for c in cases if c.label == label)[:EXAMPLES_PER_CLASS]
+    }
+    return [
+        replace(
+            case,
+            source=BREAST,
+            mm_per_pixel=10 * float(size_cm) if (size_cm := case.columns.get("Pixel_size")) else None,
+            is_example=_stem(case) in examples,
+        )
+        for case in cases
+    ]
+
+
+def _layout(scans: Sequence[File]) -> str | None:
+    for layout, pattern in _NAMES.items():
+        if all(pattern.fullmatch(scan.parts[-1]) for scan in scans):
+            return layout
+    return None
+
+
+def _stem(case: Case) -> str:
+    return key(case.file.parts[-1])
+
+
+def _find(name: str, files: Sequence[File], beside: Path | None) -> bytes | None:
+    for file in files:
+        if file.parts[-1] == name:
+            return file.read_bytes()
+    return (beside / name).read_bytes() if beside and (beside / name).is_file() else None

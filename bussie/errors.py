@@ -1,0 +1,9 @@
+"""Errors whose text is written for the user: one sentence with the cause and what to do."""
+
+
+class BussieError(Exception):
+    """A call that cannot be carried out: a wrong option, a damaged model, missing data."""
+
+
+class Refusal(BussieError):  # noqa: N818 - the product's own word
+    """One file cannot be read or judged. Other files go on."""

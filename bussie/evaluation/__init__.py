@@ -1,0 +1,1 @@
+"""Splits, metrics and the record of a run. Every figure is computed from per-image rows."""

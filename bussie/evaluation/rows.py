@@ -1,0 +1,56 @@
+"""One scan's line in a table: its result, its truth, and how well the two agree."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bussie.datasets.cases import Case
+from bussie.findings.measurements import measure
+from bussie.findings.reading import CLASSES, Reading
+from bussie.scans.geometry import dice
+from bussie.scans.scan import Scan
+
+SHEET_PREFIX = "sheet_"
+_SIZES = ("long_axis_px", "short_axis_px", "long_axis_mm", "short_axis_mm", "depth_mm", "area_mm2")
+
+
+def result_columns(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A result with its nested fields as plain columns, which describe the riskiest lesion."""
+    row = {key: value for key, value in record.items() if key not in ("probabilities", "lesions")}
+    row |= {f"p_{name}": (record["probabilities"] or {}).get(name) for name in CLASSES}
+    lesions = record["lesions"]
+    row["lesion_count"] = None if lesions is None else len(lesions)
+    first = lesions[0] if lesions else {"box": [None] * 4, "measurements": {}}
+    row |= dict(zip(("box_x", "box_y", "box_width", "box_height"), first["box"], strict=True))
+    return row | {size: first["measurements"].get(size) for size in _SIZES}
+
+
+def case_columns(case: Case, group: int) -> dict[str, Any]:
+    return {"file": case.file.name, "source": case.source, "label": case.label, "group": int(group)}
+
+
+def sheet_columns(case: Case) -> dict[str, str]:
+    return {SHEET_PREFIX + name: value for name, value in case.columns.items()}
+
+
+def agreement_columns(case: Case, scan: Scan, reading: Reading) -> dict[str, float]:
+    """How the outline, its length and Grad-CAM's peak compare with the case's masks."""
+    masks = [] if case.label == "normal" else case.read_masks(scan)
+    if not masks:
+        return {}
+    truth, columns = np.logical_or.reduce(masks), {}
+    if (heat := reading.heatmap) is not None:
+        columns["cam_hit"] = float(heat.max() > 0 and truth.flat[heat.argmax()])
+        columns["cam_chance"] = float(truth[scan.tissue.slices].mean())
+    if reading.lesions is None:
+        return columns
+    columns["dice"] = dice(truth, reading.mask(truth.shape))
+    if scan.mm_per_pixel:
+        # The outline that best covers the main lesion; a miss errs by the lesion's whole length.
+        best = max(reading.lesions, key=lambda lesion: dice(lesion.mask, masks[0]), default=None)
+        length = math.dist(*best.measurements.long_axis) if best and dice(best.mask, masks[0]) else 0
+        true_length = math.dist(*measure(masks[0], scan.tissue).long_axis)
+        columns["long_axis_error_mm"] = abs(length - true_length) * scan.mm_per_pixel
+    return columns

@@ -1,0 +1,128 @@
+"""The record of a run: `run.json`, `predictions.csv` and, derived from them, `metrics.json`."""
+
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from bussie.errors import BussieError
+from bussie.evaluation import metrics
+from bussie.evaluation.rows import SHEET_PREFIX
+from bussie.tables import from_text, to_csv
+
+FORMAT = 1
+RUN_FILE, PREDICTIONS_FILE, METRICS_FILE = "run.json", "predictions.csv", "metrics.json"
+
+# Protocols that the pages and reports know by name.
+GROUPED, EXTERNAL, PAPER, UNSEEN, TRAINED_ON = "grouped", "external", "paper", "unseen", "trained_on"
+
+_TEXT_COLUMNS = ("protocol", "file", "model", "source", "label", "status", "reason")
+_COUNT_COLUMNS = ("group", "fold", "frame", "lesion_count", "box_x", "box_y", "box_width", "box_height")
+_NEEDED_COLUMNS = ("protocol", "file", "source", "label", "group", "malignancy_risk", "predicted_class")
+
+
+class Protocol(BaseModel):
+    title: str
+    note: str
+
+
+class About(BaseModel):
+    format: int = FORMAT
+    model: str
+    method: str
+    model_version: str
+    protocols: dict[str, Protocol]
+    """The first gives the headline figures."""
+    details: dict[str, Any] = {}
+    """What is not per image: learning curves, the ranking of networks, the audit."""
+    data: str | None = None
+    """The folder or zip that was scored, for the gallery of errors."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    about: About
+    predictions: pd.DataFrame
+
+    def rows(self, protocol: str | None = None) -> pd.DataFrame:
+        protocol = protocol or next(iter(self.about.protocols))
+        return self.predictions[self.predictions["protocol"] == protocol]
+
+    def metrics(self) -> dict[str, Any]:
+        """The headline figures, then every protocol's, whole and by source."""
+        protocols = {}
+        for name, protocol in self.about.protocols.items():
+            sources = {source: _summary(own) for source, own in self.rows(name).groupby("source")}
+            protocols[name] = {"title": protocol.title, **_summary(self.rows(name))}
+            protocols[name] |= {"sources": sources} if len(sources) > 1 else {}
+        headline = _summary(self.rows())
+        if self.rows().empty and not self.rows(TRAINED_ON).empty:
+            reason = "The model was trained on every scan that could be scored."
+            headline["reasons"] = dict.fromkeys(headline["reasons"], reason)
+        audit = {"audit": self.about.details["audit"]} if "audit" in self.about.details else {}
+        return {"format": FORMAT, "model": self.about.model, **headline, **audit, "protocols": protocols}
+
+
+def write_run(folder: Path, run: Run) -> None:
+    table = run.predictions.astype({c: "Int64" for c in _COUNT_COLUMNS if c in run.predictions})
+    texts = {
+        RUN_FILE: run.about.model_dump_json() + "\n",
+        PREDICTIONS_FILE: to_csv(table),
+        METRICS_FILE: json.dumps(run.metrics(), indent=1, allow_nan=False) + "\n",
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="")
+
+
+def read_run(folder: Path) -> Run:
+    try:
+        return parse_run((folder / RUN_FILE).read_bytes(), (folder / PREDICTIONS_FILE).read_bytes())
+    except OSError:
+        raise BussieError(
+            f"{folder} is not a run: it needs {RUN_FILE} and {PREDICTIONS_FILE}."
+        ) from None
+
+
+def parse_run(about: bytes, predictions: bytes) -> Run:
+    try:
+        stored = json.loads(about)
+        if stored["format"] != FORMAT:
+            raise BussieError(
+                f"The run has format {stored['format']}, and this release reads {FORMAT}; "
+                "upgrade Bussie."
+            )
+        names = pd.read_csv(io.BytesIO(predictions), nrows=0).columns
+        texts = [name for name in names if name in _TEXT_COLUMNS or name.startswith(SHEET_PREFIX)]
+        table = pd.read_csv(
+            io.BytesIO(predictions),
+            dtype=dict.fromkeys(texts, str) | {"malignancy_risk": float},
+            keep_default_na=False,
+            na_values=[""],
+            float_precision="round_trip",
+            low_memory=False,
+        )
+        table[texts] = table[texts].map(from_text)
+        if not stored["protocols"] or not set(_NEEDED_COLUMNS) <= set(table):
+            raise ValueError("Columns are missing.")
+        return Run(About.model_validate(stored), table)
+    except (ValueError, KeyError, TypeError):
+        raise BussieError(
+            f"The run's {RUN_FILE} or {PREDICTIONS_FILE} is damaged; evaluate again."
+        ) from None
+
+
+def _summary(rows: pd.DataFrame) -> dict[str, Any]:
+    found = metrics.figures(rows)
+    reasons = {"auc": metrics.why_no_auc(rows), "lesion_auc": metrics.why_no_auc(rows, "benign")}
+    return {
+        "scans": len(metrics.scored(rows)),
+        **dict.fromkeys(reasons),
+        **{name: figure.value for name, figure in found.items()},
+        "intervals": {name: [round(f.low, 4), round(f.high, 4)] for name, f in found.items()},
+        "counts": {name: figure.count for name, figure in found.items() if figure.count},
+        "reasons": {name: reason for name, reason in reasons.items() if name not in found},
+    }

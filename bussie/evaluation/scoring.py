@@ -1,0 +1,99 @@
+"""Score a model on a data set, with the audit that comes before any figure."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bussie.datasets.audit import Survey, survey
+from bussie.datasets.cases import Case, Dataset
+from bussie.errors import BussieError, Refusal
+from bussie.evaluation.rows import agreement_columns, case_columns, result_columns, sheet_columns
+from bussie.evaluation.run import TRAINED_ON, UNSEEN, About, Protocol, Run
+from bussie.findings.reading import refusal_record
+from bussie.progress import track
+from bussie.scans.fingerprint import is_among
+
+if TYPE_CHECKING:
+    from bussie.models.base import Model
+
+_PROTOCOLS = {
+    UNSEEN: Protocol(title="Unseen scans", note="Scans that the model was not trained on."),
+    TRAINED_ON: Protocol(
+        title="Scans that the model was trained on",
+        note="These scans, or others of their patient or duplicate group, were in the model's "
+        "training or calibration. Their figures flatter it.",
+    ),
+}
+
+
+def score_case(model: "Model", case: Case, group: int, *, guard: bool) -> dict[str, Any]:
+    try:
+        scan = case.read_scan()
+        reading = model.read(scan, explain=bool(case.masks), guard=guard)
+        row = result_columns(reading.to_record()) | agreement_columns(case, scan, reading)
+    except Refusal as refusal:
+        row = result_columns(refusal_record(case.file.name, model.name, str(refusal)))
+    return row | case_columns(case, group)
+
+
+def score_cases(
+    model: "Model", cases: Sequence[Case], groups: np.ndarray, *, guard: bool
+) -> pd.DataFrame:
+    pairs = track(list(zip(cases, groups, strict=True)), "Reading scans")
+    return pd.DataFrame([score_case(model, case, group, guard=guard) for case, group in pairs])
+
+
+def evaluate(model: "Model", dataset: Dataset, *, data: str | None = None) -> Run:
+    """`data` is where the scans lie, if the run should remember it."""
+    cases = dataset.cases
+    found = survey(cases)
+    is_seen = seen_groups(found, model.card.fingerprints)
+    table = score_cases(model, cases, found.groups, guard=True)
+    table = table.join(pd.DataFrame([sheet_columns(case) for case in cases]))
+    table["protocol"] = np.where(is_seen, TRAINED_ON, UNSEEN)
+    about = About(
+        model=model.name,
+        method=model.card.method,
+        model_version=model.card.version,
+        protocols={k: p for k, p in _PROTOCOLS.items() if k == UNSEEN or is_seen.any()},
+        details={"audit": _audit(dataset, found, table)},
+        data=data,
+    )
+    return Run(about, table)
+
+
+def seen_groups(found: Survey, fingerprints: Sequence[str]) -> np.ndarray:
+    """Whether each case, or another of its group, is among the fingerprints."""
+    is_known = [own is not None and is_among(own, fingerprints) for own in found.fingerprints]
+    return np.isin(found.groups, found.groups[is_known])
+
+
+def require_labels(dataset: Dataset) -> None:
+    if not any(case.label for case in dataset.cases):
+        raise BussieError(
+            f"The scans in {dataset.name} have no labels; put them in folders named normal, benign "
+            "and malignant, or give a sheet with --labels."
+        )
+
+
+def _audit(dataset: Dataset, found: Survey, table: pd.DataFrame) -> dict[str, Any]:
+    labels = table["label"].fillna("unlabelled")
+    by_class = {
+        label: {
+            "scans": len(rows),
+            "patients": len(set(found.patients[rows.index])),
+            "refused": int((rows["status"] == "refused").sum()),
+            "trained_on": int((rows["protocol"] == TRAINED_ON).sum()),
+        }
+        for label, rows in table.groupby(labels)
+    }
+    return {
+        "classes": by_class,
+        "most_scans_of_one_patient": max(Counter(found.patients.tolist()).values()),
+        "rows_without_file": dataset.rows_without_file,
+        "near_duplicates": [[table["file"][a], table["file"][b]] for a, b in found.duplicates],
+        "duplicates_with_two_labels": sum(labels[a] != labels[b] for a, b in found.duplicates),
+    }

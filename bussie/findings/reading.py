@@ -1,0 +1,123 @@
+"""A model's answer for one scan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from bussie.findings.measurements import Measurements
+from bussie.findings.risk import Suspicion, suspicion_of
+from bussie.scans.geometry import Box, Mask
+
+CLASSES = ("normal", "benign", "malignant")
+
+Heatmaps = dict[str, np.ndarray]
+"""Grad-CAM by class: float32, 0 to 1, with the scan's height and width."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    mask: Mask = field(repr=False)
+    risk: float
+    measurements: Measurements
+    chosen_by: Literal["model", "user"]
+    presence: float
+    """The model's belief that the region is a lesion at all."""
+    descriptors: dict[str, str] = field(default_factory=dict)
+    heatmaps: Heatmaps = field(default_factory=dict, repr=False)
+
+    @property
+    def box(self) -> Box:
+        return Box.around(self.mask)
+
+    def to_record(self, mm_per_pixel: float | None) -> dict[str, Any]:
+        return {
+            "box": list(self.box),
+            "risk": self.risk,
+            "measurements": self.measurements.sizes(mm_per_pixel),
+            "chosen_by": self.chosen_by,
+            "descriptors": self.descriptors,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    model: str
+    malignancy_risk: float
+    probabilities: dict[str, float]
+    lesions: list[Lesion] | None = None
+    """Highest risk first. None for a model that does not outline."""
+    heatmaps: Heatmaps = field(default_factory=dict, repr=False)
+    file: str = ""
+    frame: int | None = None
+    mm_per_pixel: float | None = None
+    unedited_risk: float | None = None
+    """The model's own risk, where the user has changed the lesions."""
+    missed_risk: float = 0.0
+    """The risk of a scan in which no lesion is outlined."""
+    view_shares: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For `grid`: by class, each view's share of the Grad-CAM evidence."""
+
+    @property
+    def suspicion(self) -> Suspicion:
+        return suspicion_of(self.malignancy_risk)
+
+    @property
+    def predicted_class(self) -> str:
+        return max(self.probabilities, key=self.probabilities.__getitem__)
+
+    @property
+    def heatmap(self) -> np.ndarray | None:
+        """Grad-CAM for the predicted class; None if the read was made with `explain=False`."""
+        return self.heatmaps.get(self.predicted_class)
+
+    def mask(self, shape: tuple[int, ...]) -> Mask:
+        masks = [lesion.mask for lesion in self.lesions or []]
+        return np.logical_or.reduce([np.zeros(shape, bool), *masks])
+
+    def with_lesions(self, lesions: Sequence[Lesion]) -> "Reading":
+        """This reading with the user's choice of lesions in place of the model's."""
+        ranked = sorted(lesions, key=lambda lesion: -lesion.risk)
+        if ranked == self.lesions:
+            return self
+        risk = ranked[0].risk if ranked else self.missed_risk
+        return replace(
+            self,
+            lesions=ranked,
+            malignancy_risk=risk,
+            probabilities=class_scores(risk, 1.0 if ranked else 0.0),
+            heatmaps=merge_heatmaps([lesion.heatmaps for lesion in ranked]),
+            unedited_risk=self.malignancy_risk if self.unedited_risk is None else self.unedited_risk,
+        )
+
+    def to_record(self) -> dict[str, Any]:
+        """The fields of a result, as JSON takes them."""
+        lesions = self.lesions
+        return refusal_record(self.file, self.model, None) | {
+            "status": "ok",
+            "malignancy_risk": self.malignancy_risk,
+            "suspicion": self.suspicion,
+            "predicted_class": self.predicted_class,
+            "probabilities": self.probabilities,
+            "lesions": lesions and [lesion.to_record(self.mm_per_pixel) for lesion in lesions],
+            "frame": self.frame,
+            "mm_per_pixel": self.mm_per_pixel,
+        }
+
+
+def refusal_record(file: str, model: str, reason: str | None) -> dict[str, Any]:
+    results = ("malignancy_risk", "suspicion", "predicted_class", "probabilities", "lesions")
+    return {"file": file, "model": model, "status": "refused", "reason": reason} | dict.fromkeys(
+        (*results, "frame", "mm_per_pixel")
+    )
+
+
+def class_scores(risk: float, presence: float) -> dict[str, float]:
+    """Three scores from the risk of cancer and the belief that there is a lesion."""
+    return dict(zip(CLASSES, ((1 - risk) * (1 - presence), (1 - risk) * presence, risk), strict=True))
+
+
+def merge_heatmaps(parts: Sequence[Heatmaps]) -> Heatmaps:
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: np.maximum.reduce([p[name] for p in parts if name in p]) for name in names}

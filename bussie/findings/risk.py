@@ -1,0 +1,40 @@
+"""From a risk to words. The limits are those of BI-RADS, 5th edition."""
+
+from typing import Literal
+
+Suspicion = Literal["low", "intermediate", "high"]
+
+LOW_LIMIT, HIGH_LIMIT = 0.02, 0.5
+MEANINGS: dict[Suspicion, str] = {
+    "low": "Up to 2%: below the usual biopsy threshold",
+    "intermediate": "2–50%: above the usual biopsy threshold",
+    "high": "Over 50%: far above the usual biopsy threshold",
+}
+PREVALENCE_CAVEAT = "The risk assumes a share of cancers far above screening's."
+NOT_A_DEVICE = "Research software, not a medical device."
+NO_LESION = "No lesion is outlined. This does not rule out cancer."
+_BI_RADS_LIMITS = (2, 10, 50, 95)
+
+
+def suspicion_of(risk: float) -> Suspicion:
+    return "low" if risk <= LOW_LIMIT else "intermediate" if risk <= HIGH_LIMIT else "high"
+
+
+def bi_rads_range(risk: float) -> str:
+    """The category whose range of risk holds this one. It is not an assessment."""
+    for limit, name in ((0.02, "3 (up to 2%)"), (0.1, "4A (2–10%)"), (0.5, "4B (10–50%)")):
+        if risk <= limit:
+            return name
+    return "4C (50–95%)" if risk < 0.95 else "5 (95% or more)"
+
+
+def format_risk(risk: float) -> str:
+    """A percentage that never rounds onto a limit, or to certainty."""
+    percent = 100 * risk
+    if not 0.1 <= percent <= 99:
+        return "under 0.1%" if percent < 0.1 else "over 99%"
+    for limit in _BI_RADS_LIMITS:
+        if 0 < abs(percent - limit) <= 0.5:
+            shown = max(percent, limit + 0.1) if percent > limit else min(percent, limit - 0.1)
+            return f"{shown:.1f}%"
+    return f"{percent:.1f}%" if percent < 10 else f"{percent:.0f}%"

@@ -1,0 +1,1 @@
+"""One interface, `Model`, and the three methods behind it."""

@@ -1,0 +1,87 @@
+"""Frozen pretrained networks, loaded once and shared. None ever runs with random weights."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+import torchvision
+from safetensors import safe_open
+from timm.layers import resample_abs_pos_embed
+from torch import Tensor, nn
+
+from bussie.models import hub
+
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+PATCH_PX = 14
+
+
+@cache
+def device() -> torch.device:
+    """CUDA or Apple's GPU when present, unless BUSSIE_DEVICE names another device."""
+    torch.backends.cudnn.allow_tf32 = False  # so that every device gives the same risk
+    found = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    return torch.device(os.environ.get("BUSSIE_DEVICE", found))
+
+
+def to_input(
+    greys: np.ndarray, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
+) -> Tensor:
+    """(n, height, width) uint8 to normalised (n, 3, height, width) on the backbones' device."""
+    values = torch.tensor(greys)[:, None] / 255
+    values = (values - torch.tensor(mean)[:, None, None]) / torch.tensor(std)[:, None, None]
+    return values.contiguous(memory_format=torch.channels_last).to(device())
+
+
+def architecture(name: str) -> nn.Module:
+    if not name.startswith(hub.TORCHVISION):
+        return timm.create_model(name)
+    name = name.removeprefix(hub.TORCHVISION)
+    googlenet = {"aux_logits": False, "transform_input": True, "init_weights": False}
+    network: nn.Module = torchvision.models.get_model(name, **(googlenet if name == "googlenet" else {}))
+    return network
+
+
+def load_backbone(name: str, sha256: str | None = None, *, part: str = "") -> Any:
+    """A network, or only its submodule `part`, with its published weights."""
+    path = hub.backbone_file(name, sha256)
+    with torch.device("meta"):
+        network = architecture(name).get_submodule(part)
+    prefix = f"{part}." if part else ""
+    with safe_open(path, "pt") as file:
+        stored = set(file.keys())
+        weights = {
+            key: file.get_tensor(prefix + key) if prefix + key in stored else torch.tensor(0)
+            for key in network.state_dict()
+            if prefix + key in stored or key.endswith("num_batches_tracked")
+        }
+    network.load_state_dict(weights, assign=True)
+    network = network.eval().requires_grad_(False).to(device())
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@cache
+def _dino() -> Any:
+    return load_backbone(hub.DINO)
+
+
+@cache
+def _positions(side: int) -> Tensor:
+    return resample_abs_pos_embed(_dino().pos_embed.cpu(), [side, side]).to(device())
+
+
+@torch.no_grad()
+def dino_tokens(grey: np.ndarray, blocks: Sequence[int]) -> Tensor:
+    """DINOv2-small on a square picture: (1 + patches, 384 × blocks), the class token first."""
+    network = _dino()
+    patches = network.patch_embed.proj(to_input(grey[None])).flatten(2).transpose(1, 2)
+    tokens = torch.cat([network.cls_token, patches], dim=1) + _positions(len(grey) // PATCH_PX)
+    taken = []
+    for number, block in enumerate(network.blocks[: max(blocks)], start=1):
+        tokens = block(tokens)
+        if number in blocks:
+            taken.append(nn.functional.layer_norm(tokens[0], tokens.shape[-1:]))
+    return torch.cat(taken, dim=1).cpu()

@@ -1,0 +1,59 @@
+"""Platt scaling: a straight line in log-odds from a model's score to a risk."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+_EPSILON = 1e-12
+
+
+def logit(probability: Any) -> Any:
+    clipped = np.clip(np.asarray(probability, np.float64), _EPSILON, 1 - _EPSILON)
+    return np.log(clipped / (1 - clipped))
+
+
+def sigmoid(log_odds: Any) -> Any:
+    return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float64), -30, 30)))
+
+
+class Calibration(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    slope: float = Field(default=1.0, ge=0)
+    intercept: float = 0.0
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, is_cancer: np.ndarray) -> "Calibration":
+        """Fit to out-of-fold scores. Platt's soft targets keep a small set from giving certainty."""
+        from scipy.optimize import minimize
+
+        x, cancers, others = logit(scores), is_cancer.sum(), (~is_cancer).sum()
+        target = np.where(is_cancer, (cancers + 1) / (cancers + 2), 1 / (others + 2))
+
+        def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+            z = line[0] * x + line[1]
+            error = sigmoid(z) - target
+            return np.sum(np.logaddexp(0, z) - target * z), np.array([error @ x, error.sum()])
+
+        # A negative slope would turn the model's ranking upside down.
+        line = minimize(loss, [0.5, 0.0], jac=True, bounds=[(0, None), (None, None)]).x
+        return cls(slope=line[0], intercept=line[1])
+
+    def __call__(self, scores: Any) -> Any:
+        return sigmoid(self.slope * logit(scores) + self.intercept)
+
+    def then(self, second: "Calibration") -> "Calibration":
+        return Calibration(
+            slope=second.slope * self.slope,
+            intercept=second.slope * self.intercept + second.intercept,
+        )
+
+
+def cross_calibrate(scores: np.ndarray, is_cancer: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Each fold's risks, from a calibration fitted on the other folds."""
+    risks = np.empty(len(scores))
+    for fold in np.unique(folds):
+        held = folds == fold
+        risks[held] = Calibration.fit(scores[~held], is_cancer[~held])(scores[held])
+    return risks

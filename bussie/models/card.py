@@ -1,0 +1,96 @@
+"""The model folder: `card.json` and `model.safetensors`. Reading a card does not import torch."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from bussie import __version__
+from bussie.errors import BussieError
+from bussie.models.calibration import Calibration
+from bussie.scans.fingerprint import fingerprint, is_among
+from bussie.scans.scan import Scan
+
+FORMAT = 1
+CARD_FILE, WEIGHTS_FILE = "card.json", "model.safetensors"
+
+Weights = dict[str, np.ndarray]
+_Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_BackboneName = Annotated[str, StringConstraints(pattern=r"^\w[\w.]*$")]
+
+
+class TrainingSet(BaseModel):
+    name: str
+    counts: dict[str, int]
+    credit: str = ""
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    bussie_version: str = __version__
+    name: str
+    method: str
+    summary: str
+    intended_use: str = (
+        "Research on grey-scale breast ultrasound, and teaching. It is not validated for the care "
+        "of patients."
+    )
+    limits: list[str] = []
+    classes: list[Literal["normal", "benign", "malignant"]]
+    preprocessing: str
+    backbones: dict[_BackboneName, _Sha256]
+    calibration: Calibration = Calibration()
+    calibrated_on: TrainingSet | None = None
+    settings: dict[str, Any] = {}
+    training_data: list[TrainingSet] = []
+    weights_sha256: str = ""
+    fingerprints: list[_Sha256] = []
+    """Of every scan that the weights or the calibration were fitted on."""
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a result could."""
+        decisive = self.model_dump_json(include={"weights_sha256", "calibration", "settings"})
+        return hashlib.sha256(decisive.encode()).hexdigest()[:12]
+
+    def was_trained_on(self, scan: Scan) -> bool:
+        return is_among(fingerprint(scan.tissue_grey), self.fingerprints)
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / CARD_FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != FORMAT:
+            raise BussieError(
+                f"{path} has format {stored['format']}, and this release reads {FORMAT}; "
+                "upgrade Bussie."
+            )
+        return Card.model_validate(stored)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise BussieError(f"{path} is missing or damaged; restore the model folder.") from None
+
+
+def read_weights(folder: Path, card: Card) -> Weights:
+    path = folder / WEIGHTS_FILE
+    data = path.read_bytes() if path.is_file() else b""
+    if hashlib.sha256(data).hexdigest() != card.weights_sha256:
+        raise BussieError(
+            f"{path} is missing, cut off or changed (its checksum differs from the card's); "
+            "restore the model folder."
+        )
+    return safetensors.numpy.load(data)
+
+
+def write_model(folder: Path, card: Card, weights: Weights) -> Card:
+    data = safetensors.numpy.save({key: np.array(value, order="C") for key, value in weights.items()})
+    card = card.model_copy(update={"weights_sha256": hashlib.sha256(data).hexdigest()})
+    (folder / WEIGHTS_FILE).write_bytes(data)
+    (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    return card

@@ -1,0 +1,1 @@
+"""Grid-based deep features: nine views through three pretrained networks."""

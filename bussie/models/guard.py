@@ -1,0 +1,54 @@
+"""Refuse what no model can judge: by the file's tags, by colour, and by looks."""
+
+from functools import cache
+
+import numpy as np
+
+from bussie.errors import Refusal
+from bussie.locations import WEIGHTS
+from bussie.models.backbones import dino_tokens
+from bussie.models.card import Weights, read_card, read_weights
+from bussie.scans.colour import colour_objection
+from bussie.scans.geometry import Grey, resize
+from bussie.scans.reader import is_blank
+from bussie.scans.scan import Scan
+
+INPUT_PX = 112
+BLOCKS = (4, 8, 12)
+
+
+def check_suitable(scan: Scan) -> None:
+    if scan.objection:
+        raise Refusal(scan.objection)
+    if is_blank(scan):
+        raise Refusal("The picture is blank; export the scan again.")
+    for pane in scan.panes():
+        if objection := colour_objection(pane.pixels[pane.tissue.slices]):
+            raise Refusal(objection)
+    if min(strangeness(embed(pane.tissue_grey), _shipped()) for pane in scan.panes()) > 1:
+        raise Refusal(
+            "The picture does not look like ultrasound (it may be a photograph, a document, CT, "
+            "MR, a mammogram or noise); give a grey-scale breast ultrasound scan."
+        )
+
+
+def embed(tissue: Grey) -> np.ndarray:
+    tokens = dino_tokens(resize(tissue, INPUT_PX, INPUT_PX), BLOCKS).numpy()
+    return np.concatenate([tokens[0], tokens[1:].mean(axis=0)])
+
+
+def strangeness(embedding: np.ndarray, weights: Weights) -> float:
+    """0 for a typical scan of the hospital that the guard was set on; over 1 is refused."""
+    return float(cues(embedding, weights) @ weights["mix"] + weights["offset"])
+
+
+def cues(embeddings: np.ndarray, weights: Weights) -> np.ndarray:
+    """How far a picture lies from the space that scans span, and how far towards impostors."""
+    standard = (embeddings - weights["mean"]) / weights["scale"]
+    residual = standard - standard @ weights["components"].T @ weights["components"]
+    return np.stack([np.linalg.norm(residual, axis=-1), standard @ weights["direction"]], axis=-1)
+
+
+@cache
+def _shipped() -> Weights:
+    return read_weights(WEIGHTS / "guard", read_card(WEIGHTS / "guard"))

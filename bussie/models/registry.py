@@ -1,0 +1,49 @@
+"""Models by name or folder."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bussie.errors import BussieError
+from bussie.locations import WEIGHTS
+from bussie.models.card import CARD_FILE, Card, Weights, read_card, read_weights
+
+if TYPE_CHECKING:
+    from bussie.models.base import Model
+
+DEFAULT_MODEL = "lesion"
+METHODS = {"lesion": "LesionModel", "vgg16": "Vgg16Model", "grid": "GridModel"}
+"""Each method's class, which lies in `bussie.models.<method>.model`."""
+
+
+def model_folder(model: str | os.PathLike[str] | None = None) -> Path:
+    """A shipped model's name wins over a folder of that name; write `./vgg16` for the folder."""
+    name = DEFAULT_MODEL if model is None else model
+    for folder in [WEIGHTS / name] * (name in METHODS) + [Path(name)]:
+        if (folder / CARD_FILE).is_file():
+            return folder
+    raise BussieError(
+        f"There is no model '{name}'; give {', '.join(METHODS)} or a folder with a {CARD_FILE}."
+    )
+
+
+def load_model(model: str | os.PathLike[str] | None = None) -> "Model":
+    """The default model, a shipped one by name, or the one in a folder."""
+    folder = model_folder(model)
+    card = read_card(folder)
+    weights = read_weights(folder, card)
+    try:
+        return build_model(card, weights)
+    except (KeyError, ValueError, TypeError, IndexError, RuntimeError):
+        raise BussieError(
+            f"The card and the weights in {folder} do not fit together; restore the model folder."
+        ) from None
+
+
+def build_model(card: Card, weights: Weights) -> "Model":
+    class_name = METHODS[card.method]
+    model: Model = getattr(import_module(f"bussie.models.{card.method}.model"), class_name)(
+        card, weights
+    )
+    return model

@@ -1,0 +1,1 @@
+"""VGG16 transfer learning on the median-filtered scan."""

@@ -1,0 +1,1 @@
+"""A reading or a finding as pictures, text, PDF and DICOM."""

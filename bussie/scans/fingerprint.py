@@ -1,0 +1,24 @@
+"""A 256-bit perceptual hash, by which a model knows the scans that it was trained on.
+
+It survives another file format, compression, resizing and a screen border, and the picture
+cannot be rebuilt from it.
+"""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from bussie.scans.geometry import Grey, resize
+
+_MAX_DIFFERING_BITS = 40  # unrelated scans differ in about 128
+
+
+def fingerprint(tissue: Grey) -> str:
+    spectrum = cv2.dct(resize(tissue, 64, 64).astype(np.float32))[1:17, 1:17]
+    return np.packbits(spectrum > np.median(spectrum)).tobytes().hex()
+
+
+def is_among(candidate: str, fingerprints: Iterable[str]) -> bool:
+    bits = int(candidate, 16)
+    return any((bits ^ int(known, 16)).bit_count() <= _MAX_DIFFERING_BITS for known in fingerprints)

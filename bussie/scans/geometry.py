@@ -1,0 +1,90 @@
+"""Boxes and the array types of pictures. The origin is the top left corner."""
+
+from typing import NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from PIL import Image
+
+Grey: TypeAlias = np.ndarray  # (height, width) uint8
+Colour: TypeAlias = np.ndarray  # (height, width, 3) uint8, RGB
+Mask: TypeAlias = np.ndarray  # (height, width) bool
+
+
+class Box(NamedTuple):
+    """A rectangle in pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def whole(cls, picture: np.ndarray) -> "Box":
+        return cls(0, 0, picture.shape[1], picture.shape[0])
+
+    @classmethod
+    def around(cls, mask: Mask) -> "Box":
+        return cls(*cv2.boundingRect(mask.astype(np.uint8)))
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.y, self.bottom), slice(self.x, self.right)
+
+    def moved(self, dx: int, dy: int) -> "Box":
+        return Box(self.x + dx, self.y + dy, self.width, self.height)
+
+    def within(self, other: "Box") -> "Box":
+        """The part inside `other`; its area is 0 where there is none."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Box(x, y, max(right - x, 0), max(bottom - y, 0))
+
+
+def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resize bilinearly, with antialiasing so that speckle does not alias. uint8 or float32."""
+    return np.array(Image.fromarray(pixels).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def cut(pixels: np.ndarray, box: Box) -> np.ndarray:
+    """The pixels under `box`, zero where it reaches past the picture."""
+    return place(pixels, Box.whole(pixels).moved(-box.x, -box.y), (box.height, box.width))
+
+
+def place(patch: np.ndarray, box: Box, shape: tuple[int, ...]) -> np.ndarray:
+    """A zero picture of `shape` with `patch`, which has the size of `box`, laid at `box`."""
+    canvas = np.zeros(shape, patch.dtype)
+    shown = box.within(Box.whole(canvas))
+    if shown.area:
+        canvas[shown.slices] = patch[shown.moved(-box.x, -box.y).slices]
+    return canvas
+
+
+def components(mask: Mask) -> list[Mask]:
+    """The connected parts of a mask, largest first."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    order = sorted(range(1, count), key=lambda label: -stats[label, cv2.CC_STAT_AREA])
+    return [labels == label for label in order]
+
+
+def contour(mask: Mask) -> np.ndarray:
+    """The outer outline of a mask's largest part: (points, 2) of x, y."""
+    found, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return np.asarray(max(found, key=cv2.contourArea))[:, 0]
+
+
+def dice(first: Mask, second: Mask) -> float:
+    total = int(first.sum()) + int(second.sum())
+    return 2 * int((first & second).sum()) / total if total else 1.0

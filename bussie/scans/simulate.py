@@ -1,0 +1,70 @@
+"""A simulated breast scan for the demo and the tests: scatterers, a pulse and log compression."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from bussie.scans.geometry import Grey, Mask, resize
+from bussie.scans.scan import Scan
+
+WIDTH, HEIGHT, MM_PER_PIXEL = 600, 480, 0.07
+
+Kind = Literal["normal", "benign", "malignant"]
+
+
+def simulated_scan(kind: Kind = "malignant", *, seed: int = 0) -> Scan:
+    """A drawn scan with no lesion, a smooth oval one, or an irregular one with a shadow."""
+    grey, _ = simulate(kind, seed=seed)
+    return Scan("Simulated scan", np.dstack([grey] * 3), mm_per_pixel=MM_PER_PIXEL)
+
+
+def simulate(kind: Kind, *, seed: int) -> tuple[Grey, Mask]:
+    """The picture and the true outline."""
+    rng = np.random.default_rng(seed)
+    y, x = np.indices((HEIGHT, WIDTH), np.float32)
+    echo_db, (mask, margin_px) = _tissue_db(x, y, rng), _lesion(kind, x, y, rng)
+    inside = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), margin_px)
+    echo_db += inside * (-21 + 2 * _noise(rng, 14, 8) - echo_db)
+    behind = cv2.GaussianBlur(np.cumsum(inside, axis=0) / 100, (0, 0), 7) * (1 - inside)
+    echo_db += behind * (5 if kind == "benign" else -6)
+
+    # Three looks are averaged, as a scanner's spatial compounding does.
+    scatter = rng.standard_normal((3, HEIGHT, WIDTH, 2)) * 10 ** (echo_db[..., None] / 20)
+    looks = [np.linalg.norm(cv2.GaussianBlur(s, (0, 0), 2.6, sigmaY=0.8), axis=2) for s in scatter]
+    level = np.clip((20 * np.log10(np.mean(looks, axis=0) + 0.004) + 44) / 46, 0, 1)
+    return (255 * level**1.6).astype(np.uint8), mask
+
+
+def _noise(rng: np.random.Generator, width_px: int, height_px: int) -> np.ndarray:
+    """Smooth noise of unit size, with blobs of about the size given."""
+    coarse = rng.standard_normal((HEIGHT // height_px + 2, WIDTH // width_px + 2), np.float32)
+    smooth = cv2.GaussianBlur(resize(coarse, WIDTH, HEIGHT), (0, 0), width_px / 4, sigmaY=height_px / 4)
+    return np.asarray(smooth / smooth.std())
+
+
+def _tissue_db(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Skin, fat, gland, muscle and chest wall, crossed by fibrous strands."""
+    depth = y + (9 * _noise(rng, 170, 120) + 2 * _noise(rng, 45, 40)) * np.minimum(y / 90, 1)
+    layers = np.interp(
+        depth,
+        [0, 4, 9, 20, 26, 95, 110, 270, 290, 312, 318, 326, 400, 408, 420, HEIGHT],
+        [9, 8, 1, 6, -5, -4, 5, 1, -7, -7, 5, -8, -9, 2, -13, -19],
+    )
+    texture = 1.8 * _noise(rng, 70, 16) + 2.0 * _noise(rng, 26, 5)
+    for width_px, height_px, gain_db in ((130, 34, 8), (70, 16, 7), (44, 8, 5)):
+        strands = np.exp(-((_noise(rng, width_px, height_px) / 0.16) ** 2))
+        texture += gain_db * strands * np.clip(_noise(rng, 70, 30) + 0.3, 0, 1.4)
+    warped = cv2.remap(texture.astype(np.float32), x, depth, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    return np.asarray(layers + warped * np.minimum(y / 40, 1), np.float32)
+
+
+def _lesion(kind: Kind, x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> tuple[Mask, float]:
+    """The outline, and how many pixels its margin is blurred."""
+    dx, dy = x - rng.uniform(220, 380), y - rng.uniform(165, 205)
+    if kind == "benign":
+        return np.hypot(dx / rng.uniform(65, 90), dy / rng.uniform(32, 44)) < 1, 1.5
+    angle = np.arctan2(dy, dx)
+    lobes = sum(np.cos(n * angle + rng.uniform(0, 7)) * 0.28 / n**0.8 for n in (3, 4, 5, 7, 11))
+    mask = np.hypot(dx / 68, dy / 64) < 1 + lobes
+    return mask & (kind == "malignant"), 4.0

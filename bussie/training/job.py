@@ -1,0 +1,97 @@
+"""What a training method is given, and what it gives back."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bussie.datasets.cases import Case
+from bussie.datasets.public import CREDITS
+from bussie.errors import BussieError
+from bussie.evaluation.rows import case_columns, result_columns
+from bussie.evaluation.run import Protocol
+from bussie.evaluation.splits import grouped_folds
+from bussie.findings.reading import Reading
+from bussie.models.card import Card, TrainingSet, Weights
+from bussie.training.cache import Cache
+
+MIN_GROUPS_PER_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Job:
+    cases: list[Case]
+    """Readable and labelled."""
+    groups: np.ndarray
+    cache: Cache
+    seed: int = 0
+    is_quick: bool = False
+    """Leave out the comparisons that the model itself does not need."""
+    networks: Sequence[str] = ()
+    """For `grid`: the networks to try; all sixteen if empty."""
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.array([case.label for case in self.cases])
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        return np.array([case.source for case in self.cases])
+
+    def folds(self, count: int, among: Any = slice(None)) -> np.ndarray:
+        """Grouped folds, stratified by source and class, for all cases or those `among`."""
+        strata = np.char.add(self.sources, self.labels)
+        return grouped_folds(strata[among], self.groups[among], count, seed=self.seed)
+
+    def score_rows(
+        self,
+        protocol: str,
+        classes: Sequence[str],
+        scores: np.ndarray,
+        folds: np.ndarray,
+        *,
+        risks: np.ndarray | None = None,
+        among: np.ndarray | None = None,
+    ) -> pd.DataFrame:
+        """A row for each line of class `scores`; the risk is the malignant score unless given."""
+        rows = []
+        for line, at in enumerate(range(len(self.cases)) if among is None else among):
+            probabilities = dict(zip(classes, scores[line].tolist(), strict=True))
+            risk = probabilities["malignant"] if risks is None else float(risks[line])
+            result = result_columns(Reading("", risk, probabilities).to_record())
+            rows.append(result | case_columns(self.cases[at], self.groups[at]))
+        return pd.DataFrame(rows).assign(protocol=protocol, fold=folds)
+
+
+@dataclass
+class Trained:
+    card: Card
+    weights: Weights
+    protocols: dict[str, Protocol] = field(default_factory=dict)
+    rows: list[pd.DataFrame] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def check_enough(cases: Sequence[Case], groups: np.ndarray, classes: Sequence[str]) -> None:
+    for name in classes:
+        count = len({group for case, group in zip(cases, groups, strict=True) if case.label == name})
+        if count < MIN_GROUPS_PER_CLASS:
+            raise BussieError(
+                f"There is too little data: {count} distinct {name} patients or scans, and at "
+                f"least {MIN_GROUPS_PER_CLASS} are needed; add labelled scans."
+            )
+
+
+def describe_sources(cases: Sequence[Case]) -> list[TrainingSet]:
+    return [
+        TrainingSet(
+            name=source,
+            counts=Counter(str(case.label) for case in cases if case.source == source),
+            credit=CREDITS.get(source, ""),
+        )
+        for source in dict.fromkeys(case.source for case in cases)
+    ]

@@ -1,0 +1,67 @@
+"""Refit only the risk of a model to another site."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bussie.datasets.cases import Dataset
+from bussie.errors import BussieError
+from bussie.evaluation import metrics
+from bussie.evaluation.run import GROUPED, UNSEEN, Protocol, Run
+from bussie.evaluation.scoring import evaluate, require_labels
+from bussie.evaluation.splits import grouped_folds
+from bussie.findings.risk import suspicion_of
+from bussie.models.calibration import Calibration, cross_calibrate
+from bussie.models.card import CARD_FILE, read_weights
+from bussie.models.registry import load_model
+from bussie.outputs import check_replaceable
+from bussie.scans.fingerprint import fingerprint
+from bussie.training.job import Trained, check_enough, describe_sources
+from bussie.training.pipeline import save
+
+_FOLDS = 5
+_PROTOCOLS = {
+    GROUPED: Protocol(
+        title="After calibration, out of fold",
+        note="Each scan's risk comes from a calibration fitted on the other four grouped folds.",
+    ),
+    "before": Protocol(title="Before calibration", note="The same scans with the original risk."),
+}
+
+
+def recalibrate(folder: Path, dataset: Dataset, output: Path) -> Run | None:
+    require_labels(dataset)
+    check_replaceable(output, CARD_FILE)
+    if output.resolve() == folder.resolve():
+        raise BussieError("--output is the model's own folder; give a new one, to keep the original.")
+    check_enough(dataset.cases, np.arange(len(dataset.cases)), ["benign", "malignant"])
+    model = load_model(folder)
+    before = metrics.scored(evaluate(model, dataset).rows(UNSEEN))
+    cases = [dataset.cases[at] for at in before.index]
+    try:
+        check_enough(cases, before["group"].to_numpy(), ["benign", "malignant"])
+    except BussieError as error:
+        raise BussieError(
+            f"{error} Refused scans, and those that the model was trained on, do not count."
+        ) from None
+
+    risks, labels = before["malignancy_risk"].to_numpy(float), before["label"].to_numpy(str)
+    site = Calibration.fit(risks, labels == "malignant")
+    if not site.slope:
+        raise BussieError("The model's risk does not rise with these labels; check the labels.")
+    folds = grouped_folds(labels, before["group"].to_numpy(), _FOLDS, seed=0)
+    refitted = cross_calibrate(risks, labels == "malignant", folds)
+    after = before.assign(
+        protocol=GROUPED, fold=folds, malignancy_risk=refitted, suspicion=list(map(suspicion_of, refitted))
+    )
+    prints = {fingerprint(case.read_scan().tissue_grey) for case in cases}
+    card = model.card.model_copy(
+        update={
+            "name": output.resolve().name,
+            "calibration": model.card.calibration.then(site),
+            "calibrated_on": describe_sources(cases)[0],
+            "fingerprints": sorted(prints.union(model.card.fingerprints)),
+        }
+    )
+    rows = [after, before.assign(protocol="before")]
+    return save(Trained(card, read_weights(folder, model.card), _PROTOCOLS, rows), output)
