@@ -24,7 +24,9 @@ def replacing(folder: Path) -> Iterator[Path]:
     Files of the old folder that the draft does not write again are kept.
     """
     folder = folder.resolve()
-    draft, old = (folder.with_name(f".{folder.name}.{step}{os.getpid()}") for step in ("new", "old"))
+    draft, old = (
+        folder.with_name(f".{folder.name}.{step}{os.getpid()}") for step in ("new", "old")
+    )
     draft.mkdir(parents=True)
     try:
         yield draft

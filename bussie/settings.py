@@ -12,4 +12,6 @@ def folders_in(variable: str) -> list[Path]:
 
 
 def add_folders(variable: str, folders: list[Path]) -> None:
-    os.environ[variable] = os.pathsep.join(str(f.resolve()) for f in [*folders, *folders_in(variable)])
+    os.environ[variable] = os.pathsep.join(
+        str(f.resolve()) for f in [*folders, *folders_in(variable)]
+    )

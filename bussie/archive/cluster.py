@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bussie.archive.tasks import Outcome, Task, Wanted, perform, refused_file
-from bussie.datasets.files import File
+from bussie.archive.tasks import Outcome, Task, Wanted, perform
+from bussie.datasets.files import File, refused_file
 from bussie.errors import BussieError, Refusal
 from bussie.models.card import Card, Weights, read_card, read_weights
 from bussie.models.registry import build_model
@@ -37,7 +37,9 @@ def perform_on_cluster(
     card = read_card(folder)
     with client:
         # A task, not scattered data, so that it can be made again if its worker dies.
-        stored = client.submit(_Stored(card, read_weights(folder, card)), key=f"model-{card.name}-{card.version}")
+        stored = client.submit(
+            _Stored(card, read_weights(folder, card)), key=f"model-{card.name}-{card.version}"
+        )
         in_flight = max(2 * sum(client.nthreads().values()), 4)
         pending: deque[tuple[Task, Any]] = deque()
         try:
@@ -81,7 +83,9 @@ def _in_memory(file: File) -> File:
     except Refusal as refusal:
         return refused_file(file.name, refusal)
     except OSError as error:
-        return refused_file(file.name, Refusal(f"The file cannot be opened ({error.strerror}); check its path."))
+        return refused_file(
+            file.name, Refusal(f"The file cannot be opened ({error.strerror}); check its path.")
+        )
 
 
 def _perform(task: Task, wanted: Wanted, stored: _Stored) -> Outcome:

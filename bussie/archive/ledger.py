@@ -64,7 +64,11 @@ class Ledger:
 
     def add(self, record: dict[str, Any]) -> None:
         row = result_columns(record)
-        line = _csv_line([row[name] for name in _COLUMNS]) if self._is_csv else json_line(record).encode()
+        line = (
+            _csv_line([row[name] for name in _COLUMNS])
+            if self._is_csv
+            else json_line(record).encode()
+        )
         self._file.write(line)
         self._file.flush()
 
@@ -89,7 +93,10 @@ def open_ledger(path: Path, card: Card) -> Iterator[Ledger]:
     name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(Path(tempfile.gettempdir(), f"bussie-{name}.lock"), timeout=0), path.open("a+b") as file:
+        with (
+            FileLock(Path(tempfile.gettempdir(), f"bussie-{name}.lock"), timeout=0),
+            path.open("a+b") as file,
+        ):
             file.seek(0)
             yield Ledger(path, file, card)
     except Timeout:

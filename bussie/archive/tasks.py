@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bussie.datasets.files import SCAN_SUFFIXES, File, is_zip, list_zip, sort_files, walk
+from bussie.datasets.files import (
+    SCAN_SUFFIXES,
+    File,
+    is_zip,
+    list_zip,
+    refused_file,
+    sort_files,
+    walk,
+)
 from bussie.errors import Refusal
 from bussie.findings.reading import refusal_record
 from bussie.reports.overlays import draw_overlay
@@ -79,19 +87,6 @@ def perform(model: "Model", task: Task, wanted: Wanted) -> Outcome:
     except Refusal as refusal:
         record = refusal_record(task.path, model.name, str(refusal))
     return Outcome(record | {"model_version": model.card.version}, pictures)
-
-
-def refused_file(name: str, refusal: Refusal) -> File:
-    """A file that raises `refusal` when it is read, and so gets a row of its own."""
-    return File(name, _Raise(str(refusal)))
-
-
-@dataclass(frozen=True)
-class _Raise:
-    reason: str
-
-    def __call__(self) -> bytes:
-        raise Refusal(self.reason)
 
 
 def _scans(root: Path) -> Iterator[tuple[Path, File]]:

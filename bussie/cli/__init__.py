@@ -12,5 +12,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (serve.serve, predict.predict, bench.evaluate, bench.train, bench.calibrate, download.download):
+for _command in (
+    serve.serve,
+    predict.predict,
+    bench.evaluate,
+    bench.train,
+    bench.calibrate,
+    download.download,
+):
     app.command()(friendly(_command))

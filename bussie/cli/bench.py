@@ -16,7 +16,9 @@ _DATA_HELP = "A folder or zip: class folders, BUSI, BrEaST, Mendeley, or scans w
 Data = Annotated[Path, typer.Argument(help=_DATA_HELP)]
 Output = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
 Labels = Annotated[Path | None, typer.Option(metavar="SHEET", help="A CSV, TSV or xlsx of labels.")]
-Column = Annotated[str | None, typer.Option(metavar="HEADER", help="Where the sheet's header is unusual.")]
+Column = Annotated[
+    str | None, typer.Option(metavar="HEADER", help="Where the sheet's header is unusual.")
+]
 Classes = Annotated[str, typer.Option(help="What other labels mean, as in 0=benign,1=malignant.")]
 
 
@@ -69,7 +71,9 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="For features; OUTPUT.cache by default.")
     ] = None,
     networks: Annotated[str, typer.Option(help="For grid: only these, as in ResNet50,VGG16.")] = "",
-    quick: Annotated[bool, typer.Option("--quick", help="Grouped folds only, no comparisons.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Grouped folds only, no comparisons.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train a model and measure it on grouped folds. A second run goes on where it stopped."""
@@ -122,17 +126,25 @@ def calibrate(
 
 
 def _load(
-    data: Path, labels: Path | None, file: str | None, label: str | None, patient: str | None, classes: str
+    data: Path,
+    labels: Path | None,
+    file: str | None,
+    label: str | None,
+    patient: str | None,
+    classes: str,
 ) -> "Dataset":
     from bussie.datasets.labels import parse_classes
     from bussie.datasets.loading import load_dataset
     from bussie.datasets.sheets import SheetOptions
 
-    return load_dataset(data, labels=labels, options=SheetOptions(file, label, patient, parse_classes(classes)))
+    return load_dataset(
+        data, labels=labels, options=SheetOptions(file, label, patient, parse_classes(classes))
+    )
 
 
 def _print_run(run: "Run") -> None:
     from bussie.evaluation import summaries
+    from bussie.evaluation.remarks import remarks
 
     if (audit := summaries.audit_table(run)) is not None:
         print_table(list(audit), audit.to_numpy().tolist(), "Audit")
@@ -142,5 +154,7 @@ def _print_run(run: "Run") -> None:
         table = summaries.figure_table(run.rows(name))
         if not table.empty:
             print_table(list(table), table.to_numpy().tolist(), protocol.title)
-    for name, reason in run.metrics()["reasons"].items():
+    for line in remarks(run):
+        print(line)
+    for name, reason in run.missing_aucs().items():
         say(f"No {name}: {reason}")

@@ -52,9 +52,13 @@ def progress() -> Iterator[None]:
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
         bar_of = functools.cache(bars.add_task)
-        with reporting_to(lambda task, done, total: bars.update(bar_of(task), completed=done, total=total)):
+        with reporting_to(
+            lambda task, done, total: bars.update(bar_of(task), completed=done, total=total)
+        ):
             yield
 
 

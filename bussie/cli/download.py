@@ -19,7 +19,9 @@ def download(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="For data sets; or to copy backbones for another machine."),
+        typer.Option(
+            metavar="DIR", help="For data sets; or to copy backbones for another machine."
+        ),
     ] = None,
 ) -> None:
     """Fetch backbones for offline use, or a public data set."""
@@ -29,11 +31,15 @@ def download(
     with progress():
         for name in what or ["backbones"]:
             if name.lower() in data.FILES:
-                say(f"Saved {data.download(name.lower(), (output or Path('data')) / name.lower())}.")
+                say(
+                    f"Saved {data.download(name.lower(), (output or Path('data')) / name.lower())}."
+                )
             elif name == "examples":
                 say(f"The app's {len(data.examples())} examples are ready.")
             elif name.lower() == "mendeley":
-                raise BussieError("Mendeley has no direct link; get it at https://doi.org/10.17632/wmy84gzngw.1.")
+                raise BussieError(
+                    "Mendeley has no direct link; get it at https://doi.org/10.17632/wmy84gzngw.1."
+                )
             else:
                 _backbones(list(METHODS) if name == "backbones" else [name], output)
 

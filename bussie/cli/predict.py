@@ -14,12 +14,17 @@ def predict(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Scans, folders or zips.")],
     model: ModelOption = "lesion",
     output: Annotated[
-        Path | None, typer.Option(help="A .csv or .jsonl file. A second run goes on where it stopped.")
+        Path | None,
+        typer.Option(help="A .csv or .jsonl file. A second run goes on where it stopped."),
     ] = None,
     masks: Annotated[Path | None, typer.Option(help="A folder for the outlines, as PNG.")] = None,
     overlays: Annotated[Path | None, typer.Option(help="A folder for Grad-CAM overlays.")] = None,
-    mm_per_pixel: Annotated[float | None, typer.Option(help="The scale, in place of the files' own.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    mm_per_pixel: Annotated[
+        float | None, typer.Option(help="The scale, in place of the files' own.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Read scans. Exits with 1 if some were refused."""
     from bussie.archive.job import run_job
@@ -38,7 +43,13 @@ def predict(
     folders = {kind: folder for kind, folder in ((MASK, masks), (OVERLAY, overlays)) if folder}
     with progress():
         counts = run_job(
-            paths, model_folder(model), emit, output=output, folders=folders, mm_per_pixel=mm_per_pixel, scheduler=scheduler
+            paths,
+            model_folder(model),
+            emit,
+            output=output,
+            folders=folders,
+            mm_per_pixel=mm_per_pixel,
+            scheduler=scheduler,
         )
     if shown:
         print_table(["File", "Suspicion", "Risk", "Detail"], shown)
@@ -52,7 +63,9 @@ def _cells(record: dict[str, Any]) -> list[str]:
         return [record["file"], "refused", "", record["reason"]]
     lesions = record["lesions"]
     details = [
-        "" if lesions is None else f"{len(lesions) or 'no'} lesion{'s' * (len(lesions) > 1)} outlined",
+        ""
+        if lesions is None
+        else f"{len(lesions) or 'no'} lesion{'s' * (len(lesions) > 1)} outlined",
         f"frame {record['frame']}" if record["frame"] else "",
     ]
     risk = format_risk(record["malignancy_risk"])

@@ -12,12 +12,18 @@ from bussie.errors import BussieError
 def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
     host: Annotated[str, typer.Option(help="Beyond this machine only with sign-in.")] = "127.0.0.1",
-    model: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A model folder to offer.")] = None,
-    run: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A run to show in Results.")] = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A model folder to offer.")
+    ] = None,
+    run: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A run to show in Results.")
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
     allow_anyone_without_sign_in: Annotated[
         bool,
-        typer.Option("--allow-anyone-without-sign-in", help="Let all who can reach --host use the app."),
+        typer.Option(
+            "--allow-anyone-without-sign-in", help="Let all who can reach --host use the app."
+        ),
     ] = False,
 ) -> None:
     """Open the app."""

@@ -53,6 +53,15 @@ class File:
         return read_scan(source, name=self.name, mm_per_pixel=mm_per_pixel)
 
 
+def refused_file(name: str, refusal: Refusal) -> File:
+    """A file that raises `refusal` when it is read, and so gets a row of its own."""
+    return File(name, partial(_refuse, str(refusal)))
+
+
+def _refuse(reason: str) -> bytes:
+    raise Refusal(reason)
+
+
 def list_files(path: Path) -> Iterator[File]:
     """Every file of a folder or zip in a fixed order, or the one file that `path` is."""
     if path.is_dir():

@@ -41,7 +41,9 @@ def recognise(cases: list[Case], files: Sequence[File], beside: Path | None) -> 
     if layout == BREAST and any("Mask_tumor_filename" in case.columns for case in cases):
         return _breast(cases)
     if layout == MENDELEY:
-        return [replace(c, source=MENDELEY, patient=c.patient or _mendeley_lesion(c)) for c in cases]
+        return [
+            replace(c, source=MENDELEY, patient=c.patient or _mendeley_lesion(c)) for c in cases
+        ]
     return cases
 
 
@@ -83,7 +85,9 @@ def _breast(cases: list[Case]) -> list[Case]:
         replace(
             case,
             source=BREAST,
-            mm_per_pixel=10 * float(size_cm) if (size_cm := case.columns.get("Pixel_size")) else None,
+            mm_per_pixel=10 * float(size_cm)
+            if (size_cm := case.columns.get("Pixel_size"))
+            else None,
             is_example=_stem(case) in examples,
         )
         for case in cases

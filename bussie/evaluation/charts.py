@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score, roc_curve
+from sklearn.metrics import (
+    average_precision_score,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+)
 
 from bussie.evaluation import metrics
 from bussie.findings.risk import HIGH_LIMIT, LOW_LIMIT
@@ -17,7 +22,9 @@ from bussie.findings.risk import HIGH_LIMIT, LOW_LIMIT
 BLUE, ORANGE, GREEN, PINK, GREY = "#2a86c8", "#e69f00", "#009e73", "#cc79a7", "#8a8f98"
 _LINES = [
     {"color": colour, "dash": dash, "width": 2.2}
-    for colour, dash in zip((BLUE, ORANGE, GREEN, PINK), ("solid", "dash", "dot", "dashdot"), strict=True)
+    for colour, dash in zip(
+        (BLUE, ORANGE, GREEN, PINK), ("solid", "dash", "dot", "dashdot"), strict=True
+    )
 ]
 _UNIT = {"range": [-0.02, 1.02], "dtick": 0.2, "constrain": "domain"}
 
@@ -91,12 +98,21 @@ def roc_at(rows: pd.DataFrame, threshold: float) -> go.Figure:
 
 
 def mark_point(figure: go.Figure, x: float, y: float, name: str, symbol: str = "star") -> None:
-    marker = {"symbol": symbol, "size": 15, "color": PINK, "line": {"width": 3 * ("open" in symbol)}}
+    marker = {
+        "symbol": symbol,
+        "size": 15,
+        "color": PINK,
+        "line": {"width": 3 * ("open" in symbol)},
+    }
     figure.add_scatter(x=[x], y=[y], mode="markers", name=name, marker=marker, cliponaxis=False)
 
 
 def one_against_rest(rows: pd.DataFrame) -> go.Figure:
-    names = [name for name in metrics.class_matrix(rows) if f"p_{name}" in rows and rows[f"p_{name}"].notna().all()]
+    names = [
+        name
+        for name in metrics.class_matrix(rows)
+        if f"p_{name}" in rows and rows[f"p_{name}"].notna().all()
+    ]
     curves = {name: (rows["label"] == name, rows[f"p_{name}"]) for name in names}
     return roc(curves, "ROC of each class against the rest")
 
@@ -114,7 +130,9 @@ def precision_recall(rows: pd.DataFrame) -> go.Figure:
 
 def reliability(rows: pd.DataFrame) -> go.Figure:
     bins = metrics.reliability(rows)
-    return _unit_square("Reliability of the risk", "Mean risk", "Share that were cancers").add_scatter(
+    return _unit_square(
+        "Reliability of the risk", "Mean risk", "Share that were cancers"
+    ).add_scatter(
         x=bins["risk"],
         y=bins["cancers"],
         customdata=bins["scans"],
@@ -161,7 +179,9 @@ def learning_curves(curves: Mapping[str, Sequence[Sequence[float]]], measure: st
     figure = blank(f"Learning curves: {measure}, mean of the seeds", "Epoch", measure.capitalize())
     for part, line in zip(("train", "validation"), _LINES, strict=False):
         values = np.mean(curves[f"{part}_{measure}"], axis=0)
-        figure.add_scatter(x=np.arange(len(values)) + 1, y=values, name=part.capitalize(), line=line)
+        figure.add_scatter(
+            x=np.arange(len(values)) + 1, y=values, name=part.capitalize(), line=line
+        )
     return figure.update_layout(legend={"y": 0.4})
 
 
@@ -176,7 +196,9 @@ def inca_errors(selection: Mapping[str, Any]) -> go.Figure:
 def risk_by_frame(risks: Mapping[int, float], shown: int) -> go.Figure:
     figure = blank("", "Frame", "Risk").update_yaxes(range=[0, 1], tickformat=".0%")
     figure.add_scatter(x=list(risks), y=list(risks.values()), mode="lines+markers", line=_LINES[0])
-    return figure.add_vline(shown, line_dash="dot", line_color=GREY).update_layout(height=170, margin_t=5)
+    return figure.add_vline(shown, line_dash="dot", line_color=GREY).update_layout(
+        height=170, margin_t=5
+    )
 
 
 def general(rows: pd.DataFrame) -> list[go.Figure]:
@@ -194,4 +216,6 @@ def general(rows: pd.DataFrame) -> list[go.Figure]:
 def _unit_square(title: str, x: str, y: str) -> go.Figure:
     figure = blank(title, x, y).update_xaxes(_UNIT).update_yaxes(_UNIT)
     line = {"color": GREY, "dash": "dot", "width": 1}
-    return figure.add_scatter(x=[0, 1], y=[0, 1], mode="lines", line=line, showlegend=False, hoverinfo="skip")
+    return figure.add_scatter(
+        x=[0, 1], y=[0, 1], mode="lines", line=line, showlegend=False, hoverinfo="skip"
+    )

@@ -20,9 +20,16 @@ th, td { text-align: left; padding: 3px 16px 3px 0; border-bottom: 1px solid #dd
 
 def html_report(run: Run) -> str:
     about = run.about
-    parts = [_tag("h1", f"Evaluation of {about.model}"), _tag("p", f"Model version {about.model_version}. {NOT_A_DEVICE}")]
+    parts = [
+        _tag("h1", f"Evaluation of {about.model}"),
+        _tag("p", f"Model version {about.model_version}. {NOT_A_DEVICE}"),
+    ]
     if (audit := summaries.audit_table(run)) is not None:
-        parts += [_tag("h2", "Audit"), _table(audit), *(_tag("p", note) for note in summaries.audit_notes(run))]
+        parts += [
+            _tag("h2", "Audit"),
+            _table(audit),
+            *(_tag("p", note) for note in summaries.audit_notes(run)),
+        ]
     refused = run.predictions[run.predictions["status"] == "refused"]
     if not refused.empty:
         parts += [_tag("h3", "Refused scans"), _table(refused[["file", "label", "reason"]])]
@@ -37,7 +44,10 @@ def html_report(run: Run) -> str:
         figures = [charts.roc_at(rows, HIGH_LIMIT)] if has_auc else []
         drawn = [
             figure.update_layout(template="plotly_white").to_html(
-                full_html=False, include_plotlyjs=False, config={"displaylogo": False}, default_height="380px"
+                full_html=False,
+                include_plotlyjs=False,
+                config={"displaylogo": False},
+                default_height="380px",
             )
             for figure in figures + charts.general(rows)
         ]

@@ -50,7 +50,9 @@ def agreement_columns(case: Case, scan: Scan, reading: Reading) -> dict[str, flo
     if scan.mm_per_pixel:
         # The outline that best covers the main lesion; a miss errs by the lesion's whole length.
         best = max(reading.lesions, key=lambda lesion: dice(lesion.mask, masks[0]), default=None)
-        length = math.dist(*best.measurements.long_axis) if best and dice(best.mask, masks[0]) else 0
+        length = (
+            math.dist(*best.measurements.long_axis) if best and dice(best.mask, masks[0]) else 0
+        )
         true_length = math.dist(*measure(masks[0], scan.tissue).long_axis)
         columns["long_axis_error_mm"] = abs(length - true_length) * scan.mm_per_pixel
     return columns

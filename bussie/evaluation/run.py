@@ -18,11 +18,34 @@ FORMAT = 1
 RUN_FILE, PREDICTIONS_FILE, METRICS_FILE = "run.json", "predictions.csv", "metrics.json"
 
 # Protocols that the pages and reports know by name.
-GROUPED, EXTERNAL, PAPER, UNSEEN, TRAINED_ON = "grouped", "external", "paper", "unseen", "trained_on"
+GROUPED, EXTERNAL, PAPER, UNSEEN, TRAINED_ON = (
+    "grouped",
+    "external",
+    "paper",
+    "unseen",
+    "trained_on",
+)
 
 _TEXT_COLUMNS = ("protocol", "file", "model", "source", "label", "status", "reason")
-_COUNT_COLUMNS = ("group", "fold", "frame", "lesion_count", "box_x", "box_y", "box_width", "box_height")
-_NEEDED_COLUMNS = ("protocol", "file", "source", "label", "group", "malignancy_risk", "predicted_class")
+_COUNT_COLUMNS = (
+    "group",
+    "fold",
+    "frame",
+    "lesion_count",
+    "box_x",
+    "box_y",
+    "box_width",
+    "box_height",
+)
+_NEEDED_COLUMNS = (
+    "protocol",
+    "file",
+    "source",
+    "label",
+    "group",
+    "malignancy_risk",
+    "predicted_class",
+)
 
 
 class Protocol(BaseModel):
@@ -52,6 +75,15 @@ class Run:
         protocol = protocol or next(iter(self.about.protocols))
         return self.predictions[self.predictions["protocol"] == protocol]
 
+    def missing_aucs(self) -> dict[str, str]:
+        """The headline AUCs that do not exist, and why."""
+        reasons: dict[str, str] = _summary(self.rows())["reasons"]
+        if metrics.scored(self.rows()).empty and not metrics.scored(self.rows(TRAINED_ON)).empty:
+            return dict.fromkeys(
+                reasons, "The model was trained on every scan that could be scored."
+            )
+        return reasons
+
     def metrics(self) -> dict[str, Any]:
         """The headline figures, then every protocol's, whole and by source."""
         protocols = {}
@@ -59,12 +91,15 @@ class Run:
             sources = {source: _summary(own) for source, own in self.rows(name).groupby("source")}
             protocols[name] = {"title": protocol.title, **_summary(self.rows(name))}
             protocols[name] |= {"sources": sources} if len(sources) > 1 else {}
-        headline = _summary(self.rows())
-        if self.rows().empty and not self.rows(TRAINED_ON).empty:
-            reason = "The model was trained on every scan that could be scored."
-            headline["reasons"] = dict.fromkeys(headline["reasons"], reason)
+        headline = _summary(self.rows()) | {"reasons": self.missing_aucs()}
         audit = {"audit": self.about.details["audit"]} if "audit" in self.about.details else {}
-        return {"format": FORMAT, "model": self.about.model, **headline, **audit, "protocols": protocols}
+        return {
+            "format": FORMAT,
+            "model": self.about.model,
+            **headline,
+            **audit,
+            "protocols": protocols,
+        }
 
 
 def write_run(folder: Path, run: Run) -> None:

@@ -27,4 +27,7 @@ def random_70_15_15(labels: np.ndarray, *, seed: int) -> list[np.ndarray]:
     """Positions of the training, validation and test scans, stratified."""
     everything = np.arange(len(labels))
     train, rest = train_test_split(everything, train_size=0.7, stratify=labels, random_state=seed)
-    return [train, *train_test_split(rest, train_size=0.5, stratify=labels[rest], random_state=seed)]
+    return [
+        train,
+        *train_test_split(rest, train_size=0.5, stratify=labels[rest], random_state=seed),
+    ]

@@ -8,6 +8,7 @@ from bussie.evaluation import metrics
 from bussie.evaluation.published import PUBLISHED
 from bussie.evaluation.rows import SHEET_PREFIX
 from bussie.evaluation.run import EXTERNAL, GROUPED, PAPER, Run
+from bussie.findings.risk import HIGH_LIMIT
 
 MAX_SUBGROUPS = 12
 _HEADLINE = ("lesion_auc", "class_accuracy", "sensitivity", "specificity", "dice", "cancers_low")
@@ -19,7 +20,9 @@ def figure_table(rows: pd.DataFrame, *, threshold: float = 0.5) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["Measure", "Value (95% interval)"])
 
 
-def side_by_side(sets: Mapping[str, pd.DataFrame], names: Sequence[str] = tuple(metrics.NAMES)) -> pd.DataFrame:
+def side_by_side(
+    sets: Mapping[str, pd.DataFrame], names: Sequence[str] = tuple(metrics.NAMES)
+) -> pd.DataFrame:
     """A column for each set of rows, and a line for each figure that any of them has."""
     found = {title: metrics.figures(rows) for title, rows in sets.items()}
     shown = [name for name in names if any(name in own for own in found.values())]
@@ -46,46 +49,24 @@ def accuracies(run: Run) -> pd.DataFrame:
     """Every protocol's accuracy, beside the paper's where it gives one."""
     published = PUBLISHED[run.about.method].stages if run.about.method in PUBLISHED else {}
     lines = [
-        (p.title, f"{published[key]:.4f}" if key in published else "–", str(metrics.figures(run.rows(key))["class_accuracy"]))
+        (
+            p.title,
+            f"{published[key]:.4f}" if key in published else "–",
+            str(metrics.figures(run.rows(key))["class_accuracy"]),
+        )
         for key, p in run.about.protocols.items()
     ]
-    return pd.DataFrame(lines, columns=["Protocol", "Published accuracy", "Measured (95% interval)"])
-
-
-def comparisons(run: Run) -> list[str]:
-    """What the extra protocols of a run show, in sentences."""
-
-    def points(better: str, worse: str) -> str:
-        first, second = (metrics.figures(run.rows(key))["class_accuracy"].value for key in (better, worse))
-        return f"{100 * (first - second):+.1f} points of accuracy"
-
-    protocols, details, lines = run.about.protocols, run.about.details, []
-    if "raw_input" in protocols:
-        gain, _ = metrics.auc_difference(run.rows(GROUPED), run.rows("raw_input"))
-        psnr = ", ".join(f"{value:.1f} dB on {name}" for name, value in details["psnr_db"].items())
-        lines.append(f"The median filter against raw input: AUC {gain}, and {points(GROUPED, 'raw_input')}.")
-        lines.append(f"The filter's median PSNR is {psnr}.")
-    if "selected_on_all" in protocols:
-        shuffled = run.rows("shuffled")
-        lines += [
-            f"Duplicates across folds are worth {points(PAPER, 'selected_on_all')}.",
-            f"Selecting features on all images is worth {points('selected_on_all', GROUPED)}.",
-            f"Nine views against the whole picture alone: {points(GROUPED, 'whole_picture')}.",
-            f"On shuffled labels the paper's protocol scores {metrics.figures(shuffled)['class_accuracy']}; "
-            f"always naming the commonest class scores {shuffled['label'].value_counts(normalize=True).max():.3f}.",
-        ]
-    if "long_axis_error_mm" in run.rows() and (errors := run.rows()["long_axis_error_mm"].dropna()).size:
-        lines.append(f"The median error of the long axis is {errors.median():.2f} mm, on {errors.size} lesions.")
-    for name, kappa in details.get("descriptor_kappa", {}).items():
-        is_suggested = name in details["suggested_descriptors"]
-        lines.append(f"Agreement on {name}: kappa {kappa:.2f}, {'' if is_suggested else 'not '}suggested.")
-    return lines
+    return pd.DataFrame(
+        lines, columns=["Protocol", "Published accuracy", "Measured (95% interval)"]
+    )
 
 
 def subgroup_columns(rows: pd.DataFrame) -> dict[str, str]:
     """The columns to split by, as shown and as stored."""
     columns = {"Hospital or data set": "source"}
-    columns |= {name.removeprefix(SHEET_PREFIX): name for name in rows if name.startswith(SHEET_PREFIX)}
+    columns |= {
+        name.removeprefix(SHEET_PREFIX): name for name in rows if name.startswith(SHEET_PREFIX)
+    }
     return {shown: name for shown, name in columns.items() if rows[name].notna().any()}
 
 
@@ -107,6 +88,30 @@ def subgroups(rows: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
     return {str(value): own for value, own in rows.groupby(spelling)}
 
 
+def on_shared_scans(sets: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The benign and malignant rows that the sets share. Sets apart from the first are dropped."""
+    lesions = {
+        name: metrics.scored(rows)
+        .query("label != 'normal'")
+        .set_index(["source", "file"], drop=False)
+        for name, rows in sets.items()
+    }
+    shared, kept = next(iter(lesions.values())).index, []
+    for name, rows in lesions.items():
+        if not (both := shared.intersection(rows.index)).empty:
+            shared, kept = both, [*kept, name]
+    return {name: lesions[name].loc[shared].reset_index(drop=True) for name in kept}
+
+
+def worst_errors(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The cancers with the lowest risks, then the other scans with the highest."""
+    ranked = rows.sort_values("malignancy_risk").drop_duplicates(["source", "file"])
+    cancer, called = ranked["label"] == "malignant", ranked["malignancy_risk"] > HIGH_LIMIT
+    return pd.concat(
+        [ranked[cancer & ~called][: count // 2], ranked[~cancer & called][::-1][: count // 2]]
+    )
+
+
 def audit_table(run: Run) -> pd.DataFrame | None:
     if "audit" not in run.about.details:
         return None
@@ -116,7 +121,9 @@ def audit_table(run: Run) -> pd.DataFrame | None:
 
 
 def audit_notes(run: Run) -> list[str]:
-    notes = [f"Left out {name}: {why}" for name, why in run.about.details.get("unreadable", {}).items()]
+    notes = [
+        f"Left out {name}: {why}" for name, why in run.about.details.get("unreadable", {}).items()
+    ]
     if not (audit := run.about.details.get("audit")):
         return notes
     missing, pairs = audit["rows_without_file"], audit["near_duplicates"]
@@ -134,4 +141,6 @@ def _some(items: Sequence[object], most: int = 5) -> str:
 
 
 def _name(name: str, threshold: float = 0.5) -> str:
-    return metrics.NAMES[name] + f", at risk over {100 * threshold:g}%" * (name in metrics.AT_THRESHOLD)
+    return metrics.NAMES[name] + f", at risk over {100 * threshold:g}%" * (
+        name in metrics.AT_THRESHOLD
+    )

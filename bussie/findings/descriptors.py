@@ -6,7 +6,10 @@ DESCRIPTORS: dict[str, tuple[str, ...]] = {
     "margin": (
         "circumscribed",
         "not circumscribed",
-        *(f"not circumscribed: {kind}" for kind in ("indistinct", "angular", "microlobulated", "spiculated")),
+        *(
+            f"not circumscribed: {kind}"
+            for kind in ("indistinct", "angular", "microlobulated", "spiculated")
+        ),
     ),
     "echo pattern": (
         "anechoic",

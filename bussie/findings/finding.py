@@ -79,7 +79,9 @@ class Finding:
 
     @property
     def caveats(self) -> list[str]:
-        caveats = ["The higher risk of the two views; this rule is not validated."] * bool(self.second)
+        caveats = ["The higher risk of the two views; this rule is not validated."] * bool(
+            self.second
+        )
         if any(view.reading.frame for view in self.views):
             caveats.append("The risk of one frame chosen from a loop; this is not validated.")
         return caveats
@@ -89,7 +91,9 @@ class Finding:
         """Both axes of the first view's riskiest lesion, and the width across the second's."""
         if not (self.second and self.first.reading.lesions and self.second.reading.lesions):
             return None
-        main, other = (view.reading.lesions[0].measurements for view in self.views if view.reading.lesions)
+        main, other = (
+            view.reading.lesions[0].measurements for view in self.views if view.reading.lesions
+        )
         lengths = [math.dist(*main.long_axis), math.dist(*main.short_axis)]
         across = math.dist(*(other.long_axis if other.is_parallel else other.short_axis))
         first_mm, second_mm = (view.reading.mm_per_pixel for view in self.views)

@@ -88,7 +88,9 @@ class Reading:
             malignancy_risk=risk,
             probabilities=class_scores(risk, 1.0 if ranked else 0.0),
             heatmaps=merge_heatmaps([lesion.heatmaps for lesion in ranked]),
-            unedited_risk=self.malignancy_risk if self.unedited_risk is None else self.unedited_risk,
+            unedited_risk=self.malignancy_risk
+            if self.unedited_risk is None
+            else self.unedited_risk,
         )
 
     def to_record(self) -> dict[str, Any]:
@@ -115,7 +117,9 @@ def refusal_record(file: str, model: str, reason: str | None) -> dict[str, Any]:
 
 def class_scores(risk: float, presence: float) -> dict[str, float]:
     """Three scores from the risk of cancer and the belief that there is a lesion."""
-    return dict(zip(CLASSES, ((1 - risk) * (1 - presence), (1 - risk) * presence, risk), strict=True))
+    return dict(
+        zip(CLASSES, ((1 - risk) * (1 - presence), (1 - risk) * presence, risk), strict=True)
+    )
 
 
 def merge_heatmaps(parts: Sequence[Heatmaps]) -> Heatmaps:

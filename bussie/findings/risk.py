@@ -12,7 +12,9 @@ MEANINGS: dict[Suspicion, str] = {
 }
 PREVALENCE_CAVEAT = "The risk assumes a share of cancers far above screening's."
 NOT_A_DEVICE = "Research software, not a medical device."
-NO_LESION = "No lesion is outlined. This does not rule out cancer."
+NO_LESION = (
+    "No lesion is outlined. This does not rule out cancer: the risk is that of a missed one."
+)
 _BI_RADS_LIMITS = (2, 10, 50, 95)
 
 

@@ -41,7 +41,9 @@ def architecture(name: str) -> nn.Module:
         return timm.create_model(name)
     name = name.removeprefix(hub.TORCHVISION)
     googlenet = {"aux_logits": False, "transform_input": True, "init_weights": False}
-    network: nn.Module = torchvision.models.get_model(name, **(googlenet if name == "googlenet" else {}))
+    network: nn.Module = torchvision.models.get_model(
+        name, **(googlenet if name == "googlenet" else {})
+    )
     return network
 
 
@@ -64,19 +66,19 @@ def load_backbone(name: str, sha256: str | None = None, *, part: str = "") -> An
 
 
 @cache
-def _dino() -> Any:
+def load_dino() -> Any:
     return load_backbone(hub.DINO)
 
 
 @cache
 def _positions(side: int) -> Tensor:
-    return resample_abs_pos_embed(_dino().pos_embed.cpu(), [side, side]).to(device())
+    return resample_abs_pos_embed(load_dino().pos_embed.cpu(), [side, side]).to(device())
 
 
 @torch.no_grad()
 def dino_tokens(grey: np.ndarray, blocks: Sequence[int]) -> Tensor:
     """DINOv2-small on a square picture: (1 + patches, 384 × blocks), the class token first."""
-    network = _dino()
+    network = load_dino()
     patches = network.patch_embed.proj(to_input(grey[None])).flatten(2).transpose(1, 2)
     tokens = torch.cat([network.cls_token, patches], dim=1) + _positions(len(grey) // PATCH_PX)
     taken = []

@@ -24,15 +24,18 @@ class Calibration(BaseModel):
     intercept: float = 0.0
 
     @classmethod
-    def fit(cls, scores: np.ndarray, is_cancer: np.ndarray) -> "Calibration":
-        """Fit to out-of-fold scores. Platt's soft targets keep a small set from giving certainty."""
+    def fit(cls, scores: np.ndarray, is_cancer: np.ndarray, *, offsets: Any = 0) -> "Calibration":
+        """Fit to out-of-fold scores. `offsets` are log-odds that will be added to the line's.
+
+        Platt's soft targets keep a small set from giving certainty.
+        """
         from scipy.optimize import minimize
 
         x, cancers, others = logit(scores), is_cancer.sum(), (~is_cancer).sum()
         target = np.where(is_cancer, (cancers + 1) / (cancers + 2), 1 / (others + 2))
 
         def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-            z = line[0] * x + line[1]
+            z = line[0] * x + line[1] + offsets
             error = sigmoid(z) - target
             return np.sum(np.logaddexp(0, z) - target * z), np.array([error @ x, error.sum()])
 

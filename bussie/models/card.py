@@ -89,7 +89,9 @@ def read_weights(folder: Path, card: Card) -> Weights:
 
 
 def write_model(folder: Path, card: Card, weights: Weights) -> Card:
-    data = safetensors.numpy.save({key: np.array(value, order="C") for key, value in weights.items()})
+    data = safetensors.numpy.save(
+        {key: np.array(value, order="C") for key, value in weights.items()}
+    )
     card = card.model_copy(update={"weights_sha256": hashlib.sha256(data).hexdigest()})
     (folder / WEIGHTS_FILE).write_bytes(data)
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")

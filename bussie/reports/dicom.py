@@ -29,8 +29,15 @@ _UTF_8 = "ISO_IR 192"
 _FIRST_SERIES_NUMBER = 9001
 
 
+def check_joinable(finding: Finding) -> None:
+    scans = [finding.first.scan, *(view.scan for view in finding.views if view.scan.header)]
+    if not all(scan.tag(keyword) for scan in scans for keyword in _IDENTIFIERS):
+        raise BussieError("The scan names no DICOM study, so no result can join it; use the PDF.")
+
+
 def dicom_results(finding: Finding, card: Card, pdf: bytes) -> dict[str, Dataset]:
     """By file name. A view with no lesion has no outline and no measurements."""
+    check_joinable(finding)
     results: dict[str, Dataset] = {}
     try:
         for number, view in enumerate(finding.views, start=1):
@@ -68,10 +75,7 @@ def to_zip(results: dict[str, Dataset]) -> bytes:
 
 def _source(view: View) -> Dataset:
     """The scan's header as one frame with no place in space, which is what was read."""
-    header = view.scan.header
-    if header is None or not all(header.get(keyword) for keyword in _IDENTIFIERS):
-        raise BussieError("The scan does not name its DICOM study, so no result can join it; use the PDF.")
-    source = copy.deepcopy(header)
+    source = copy.deepcopy(view.scan.header or Dataset())
     source.decode()
     source.SpecificCharacterSet = _UTF_8
     for keyword in (*_PATIENT_AND_STUDY, "PatientOrientation"):
@@ -95,7 +99,9 @@ def _new_instance() -> dict[str, Any]:
 
 def _segmentation(view: View, source: Dataset, card: Card) -> Dataset:
     lesions, kinds = view.reading.lesions or [], hd.seg.SegmentAlgorithmTypeValues
-    algorithm = hd.AlgorithmIdentificationSequence("Bussie", codes.DCM.ArtificialIntelligence, card.version)
+    algorithm = hd.AlgorithmIdentificationSequence(
+        "Bussie", codes.DCM.ArtificialIntelligence, card.version
+    )
     segmentation = hd.seg.Segmentation(
         source_images=[source],
         pixel_array=np.stack([lesion.mask for lesion in lesions], axis=-1)[None],
@@ -106,7 +112,9 @@ def _segmentation(view: View, source: Dataset, card: Card) -> Dataset:
                 segment_label=f"Lesion {number}",
                 segmented_property_category=codes.SCT.MorphologicallyAbnormalStructure,
                 segmented_property_type=MASS,
-                algorithm_type=kinds.AUTOMATIC if lesion.chosen_by == "model" else kinds.SEMIAUTOMATIC,
+                algorithm_type=kinds.AUTOMATIC
+                if lesion.chosen_by == "model"
+                else kinds.SEMIAUTOMATIC,
                 algorithm_identification=algorithm,
             )
             for number, lesion in enumerate(lesions, start=1)

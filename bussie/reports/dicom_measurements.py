@@ -47,15 +47,23 @@ def _group(
     view: View, source: Dataset, lesion: Lesion, number: int, category: str | None
 ) -> hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations:
     frame, scale = view.reading.frame, view.reading.mm_per_pixel
-    image = hd.sr.SourceImageForRegion(source.SOPClassUID, source.SOPInstanceUID, [frame] if frame else None)
+    image = hd.sr.SourceImageForRegion(
+        source.SOPClassUID, source.SOPInstanceUID, [frame] if frame else None
+    )
     outline = cv2.approxPolyDP(contour(lesion.mask), 0.7, True)[:, 0] + 0.5
     sizes, measurements = lesion.measurements.sizes(scale), []
     for name, concept in _SIZES.items():
-        key, unit = ("mm2", codes.UCUM.SquareMillimeter) if name == "area" else ("mm", codes.UCUM.Millimeter)
+        key, unit = (
+            ("mm2", codes.UCUM.SquareMillimeter)
+            if name == "area"
+            else ("mm", codes.UCUM.Millimeter)
+        )
         key, unit = (key, unit) if scale else ("px", _PIXELS)
         measurements.append(hd.sr.Measurement(concept, float(sizes[f"{name}_{key}"] or 0), unit))
     risk = Code("RISK", _SCHEME, "Model's risk of malignancy")
-    measurements.append(hd.sr.Measurement(risk, round(100 * lesion.risk, 2), Code("%", "UCUM", "%")))
+    measurements.append(
+        hd.sr.Measurement(risk, round(100 * lesion.risk, 2), Code("%", "UCUM", "%"))
+    )
 
     words = view.assessment.descriptors_of(lesion) | {
         "region chosen by": "model" if lesion.chosen_by == "model" else "physician",
@@ -67,7 +75,9 @@ def _group(
         finding_type=MASS,
         measurements=measurements,
         qualitative_evaluations=[
-            hd.sr.QualitativeEvaluation(_word(name), _word(value)) for name, value in words.items() if value
+            hd.sr.QualitativeEvaluation(_word(name), _word(value))
+            for name, value in words.items()
+            if value
         ],
     )
 

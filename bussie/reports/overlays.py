@@ -9,7 +9,11 @@ from bussie.scans.geometry import Colour, contour
 from bussie.scans.scan import Scan
 
 DEFAULT_OPACITY = 0.45
-COLOUR_MAPS = {"viridis": cv2.COLORMAP_VIRIDIS, "inferno": cv2.COLORMAP_INFERNO, "cividis": cv2.COLORMAP_CIVIDIS}
+COLOUR_MAPS = {
+    "viridis": cv2.COLORMAP_VIRIDIS,
+    "inferno": cv2.COLORMAP_INFERNO,
+    "cividis": cv2.COLORMAP_CIVIDIS,
+}
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 OUTLINE_RGB = {"model": (230, 159, 0), "user": (86, 180, 233)}
 
@@ -46,7 +50,9 @@ def draw_overlay(
                 start, end = ((int(x), int(y)) for x, y in line)
                 cv2.line(picture, start, end, (255, 255, 255), thickness, cv2.LINE_AA)
             corner = (lesion.box.x, max(lesion.box.y - 4, scan.tissue.y + 22 * thickness))
-            cv2.putText(picture, str(number), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8 * thickness, ink, 2)
+            cv2.putText(
+                picture, str(number), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8 * thickness, ink, 2
+            )
     shown = np.zeros_like(picture)
     for pane in scan.panes():
         shown[pane.tissue.slices] = picture[pane.tissue.slices]

@@ -43,7 +43,9 @@ def send(results: Collection["Dataset"], to: Destination) -> None:
     try:
         association = sender.associate(to.host, to.port, ae_title=to.title)
     except OSError:
-        raise BussieError(f"{name} could not be reached: its address is unknown. {advice}") from None
+        raise BussieError(
+            f"{name} could not be reached: its address is unknown. {advice}"
+        ) from None
     if not association.is_established:
         is_refusal = association.is_rejected or association.rejected_contexts
         cause = "rejected the connection" if is_refusal else "could not be reached"

@@ -58,7 +58,9 @@ def _key_images(finding: Finding) -> Table:
     for number, view in enumerate(finding.views, start=1):
         name = f"View {number}" if finding.second else "Scan"
         drawn = draw_overlay(view.scan, view.reading, heat=None, with_axes=True)
-        pictures.append((name + ", with outline and axes" * bool(view.reading.lesions), view, drawn))
+        pictures.append(
+            (name + ", with outline and axes" * bool(view.reading.lesions), view, drawn)
+        )
     first = finding.first
     if finding.second is None and (heat := first.reading.heatmaps.get("malignant")) is not None:
         drawn = draw_overlay(first.scan, first.reading, heat=heat)

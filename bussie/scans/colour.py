@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
-from bussie.scans.geometry import Colour
+from bussie.scans.geometry import Colour, Mask
 
 _MAX_SIDE_PX = 640
 _MIN_CHROMA = 32  # levels away from the scan's own tint
 _WIDE_SHARE = 0.12
 _FLOW_SHARE = 0.0012
+_MAX_PATCHES = 60
 _EDGE = 0.15  # logos, body markers and colour bars keep to the edges
 
 
@@ -27,22 +28,28 @@ def colour_objection(tissue: Colour) -> str | None:
             "The picture is largely in colour, like elastography, colour Doppler or a photograph; "
             "give the grey-scale ultrasound picture."
         )
-    count, labels, stats, centres = cv2.connectedComponentsWithStats(solid)
-    _, strokes, stroke_stats, _ = cv2.connectedComponentsWithStats(coloured.astype(np.uint8))
-    flow = 0
-    for label in range(1, min(count, 200)):
-        x, y = centres[label] / solid.shape[::-1]
-        area = stats[label, cv2.CC_STAT_AREA]
-        whole_mark = stroke_stats[strokes[labels == label][0], cv2.CC_STAT_AREA]
-        is_at_edge = min(x, y, 1 - x, 1 - y) < _EDGE and area < 0.04 * solid.size
-        is_crossing_of_lines = area < 100 and area < 0.45 * whole_mark
-        flow += 0 if is_at_edge or is_crossing_of_lines else area
+    _, patches = cv2.connectedComponents(coloured.astype(np.uint8))
+    areas = np.bincount(patches[solid > 0])
+    largest = [label for label in np.argsort(-areas)[:_MAX_PATCHES] if areas[label]]
+    flow = sum(areas[label] for label in largest if not _is_mark(tissue, patches == label, solid))
     if flow > _FLOW_SHARE * solid.size:
         return (
             "The scan carries a colour overlay, like colour Doppler or elastography; "
             "give the grey-scale picture."
         )
     return None
+
+
+def _is_mark(tissue: Colour, patch: Mask, solid: np.ndarray) -> bool:
+    """Whether a coloured patch is a logo at the edge, or strokes such as callipers and letters."""
+    points = np.argwhere(patch)
+    y, x = points.mean(axis=0) / patch.shape
+    if min(x, y, 1 - x, 1 - y) < _EDGE and len(points) < 0.04 * patch.size:
+        return True
+    depth = cv2.distanceTransform(patch.astype(np.uint8), cv2.DIST_L2, 3)
+    is_one_ink = tissue[depth > 1.5].std(axis=0).max() < 12
+    is_ragged = len(points) < 0.85 * cv2.contourArea(cv2.convexHull(points.astype(np.int32)))
+    return bool(depth.max() < 5 and (solid[patch].mean() < 0.45 or (is_one_ink and is_ragged)))
 
 
 def _off_tint(tissue: Colour) -> np.ndarray:

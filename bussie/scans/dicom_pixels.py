@@ -44,7 +44,9 @@ def decode_frame(
         raise Refusal("The DICOM file's pixels are cut off or damaged; export it again.") from None
 
 
-def decode(source: bytes | BinaryIO, syntax: str, index: int, options: dict[str, Any]) -> np.ndarray:
+def decode(
+    source: bytes | BinaryIO, syntax: str, index: int, options: dict[str, Any]
+) -> np.ndarray:
     """YBR comes back as RGB already."""
     decoder = get_decoder(syntax)
     plugin = _PLUGINS[uid.UID(syntax)]
@@ -53,7 +55,11 @@ def decode(source: bytes | BinaryIO, syntax: str, index: int, options: dict[str,
 
 def _stored_values(file: BinaryIO, header: Dataset, vr: str, index: int) -> np.ndarray:
     syntax = header.file_meta.TransferSyntaxUID
-    options: dict[str, Any] = {**as_pixel_options(header), "pixel_keyword": "PixelData", "pixel_vr": vr}
+    options: dict[str, Any] = {
+        **as_pixel_options(header),
+        "pixel_keyword": "PixelData",
+        "pixel_vr": vr,
+    }
     if options["bits_allocated"] > 16 or options["samples_per_pixel"] not in (1, 3):
         raise ValueError("No ultrasound picture has such samples.")
     if not syntax.is_compressed:

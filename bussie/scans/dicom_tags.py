@@ -42,16 +42,25 @@ def check_modality(header: Dataset) -> None:
 
 def organ_objection(header: Dataset) -> str | None:
     """The most specific tag that names an organ decides. Free text is never quoted."""
-    coded = " ".join(_text(item, "CodeMeaning") for item in header.get("AnatomicRegionSequence", []))
+    coded = " ".join(
+        _text(item, "CodeMeaning") for item in header.get("AnatomicRegionSequence", [])
+    )
     part = f"{_text(header, 'BodyPartExamined')} {coded}".strip()
-    for text in (part, *(_text(header, k) for k in ("ImageType", "SeriesDescription", "StudyDescription"))):
+    for text in (
+        part,
+        *(_text(header, k) for k in ("ImageType", "SeriesDescription", "StudyDescription")),
+    ):
         if _BREAST.search(text):
             return None
-        organ = next((name for name, words in _OTHER_ORGANS.items() if re.search(words, text)), None)
+        organ = next(
+            (name for name, words in _OTHER_ORGANS.items() if re.search(words, text)), None
+        )
         if text is part and part and not re.search("CHEST|THORAX|UNKNOWN|SMALL|OTHER", part):
             organ = organ or "another organ"
         if organ:
-            return f"The file's tags say that it shows {organ}; Bussie reads only breast ultrasound."
+            return (
+                f"The file's tags say that it shows {organ}; Bussie reads only breast ultrasound."
+            )
     return None
 
 

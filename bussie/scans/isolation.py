@@ -22,11 +22,16 @@ def run_isolated(function: Callable[..., _T], *arguments: Any) -> _T:
             pipe, path = subprocess.PIPE, {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
             _helpers.append(
                 subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=os.environ | path
+                    command,
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=subprocess.DEVNULL,
+                    env=os.environ | path,
                 )
             )
         helper = _helpers[0]
-        assert helper.stdin and helper.stdout
+        assert helper.stdin is not None
+        assert helper.stdout is not None
         watchdog = threading.Timer(_TIME_LIMIT_S, helper.kill)
         watchdog.start()
         try:

@@ -68,11 +68,15 @@ def draw_screen(grey: Grey, rng: np.random.Generator) -> tuple[Grey, Box]:
     """A whole-screen capture around the scan, and where the scan lies in it."""
     height, width = grey.shape
     left, top, right, bottom = (int(margin) for margin in rng.integers(90, 200, 4))
-    screen = np.full((top + height + bottom, left + width + right), rng.choice([0, 0, 16]), np.uint8)
+    screen = np.full(
+        (top + height + bottom, left + width + right), rng.choice([0, 0, 16]), np.uint8
+    )
     box = Box(left, top, width, height)
     screen[box.slices] = grey
     screen[:48] = rng.choice([0, 40, 70])
-    screen[top : top + height // 2, left - 40 : left - 24] = np.linspace(255, 0, height // 2)[:, None]
+    screen[top : top + height // 2, left - 40 : left - 24] = np.linspace(255, 0, height // 2)[
+        :, None
+    ]
     for y in range(top, box.bottom, 30):
         cv2.line(screen, (box.right + 6, y), (box.right + 14, y), 220, 2)
     places = [(20, 30), (left, box.bottom + 40)]

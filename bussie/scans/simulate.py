@@ -39,7 +39,9 @@ def simulate(kind: Kind, *, seed: int) -> tuple[Grey, Mask]:
 def _noise(rng: np.random.Generator, width_px: int, height_px: int) -> np.ndarray:
     """Smooth noise of unit size, with blobs of about the size given."""
     coarse = rng.standard_normal((HEIGHT // height_px + 2, WIDTH // width_px + 2), np.float32)
-    smooth = cv2.GaussianBlur(resize(coarse, WIDTH, HEIGHT), (0, 0), width_px / 4, sigmaY=height_px / 4)
+    smooth = cv2.GaussianBlur(
+        resize(coarse, WIDTH, HEIGHT), (0, 0), width_px / 4, sigmaY=height_px / 4
+    )
     return np.asarray(smooth / smooth.std())
 
 
@@ -55,11 +57,15 @@ def _tissue_db(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.nda
     for width_px, height_px, gain_db in ((130, 34, 8), (70, 16, 7), (44, 8, 5)):
         strands = np.exp(-((_noise(rng, width_px, height_px) / 0.16) ** 2))
         texture += gain_db * strands * np.clip(_noise(rng, 70, 30) + 0.3, 0, 1.4)
-    warped = cv2.remap(texture.astype(np.float32), x, depth, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    warped = cv2.remap(
+        texture.astype(np.float32), x, depth, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
+    )
     return np.asarray(layers + warped * np.minimum(y / 40, 1), np.float32)
 
 
-def _lesion(kind: Kind, x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> tuple[Mask, float]:
+def _lesion(
+    kind: Kind, x: np.ndarray, y: np.ndarray, rng: np.random.Generator
+) -> tuple[Mask, float]:
     """The outline, and how many pixels its margin is blurred."""
     dx, dy = x - rng.uniform(220, 380), y - rng.uniform(165, 205)
     if kind == "benign":

@@ -60,7 +60,9 @@ def cuts_through_tissue(grey: Grey, boxes: Sequence[Box]) -> bool:
 def _solid(signal: np.ndarray) -> np.ndarray:
     """Text, ticks and lines are thinner than the kernel; tissue is not."""
     side = max(7, min(signal.shape) // 50) | 1
-    return cv2.morphologyEx(cv2.medianBlur(signal, 3), cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
+    return cv2.morphologyEx(
+        cv2.medianBlur(signal, 3), cv2.MORPH_OPEN, np.ones((side, side), np.uint8)
+    )
 
 
 def _signal(grey: Grey) -> np.ndarray:

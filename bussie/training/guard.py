@@ -29,6 +29,8 @@ def train(job: Job) -> Trained:
             grey = _zoomed(grey, rng, smallest=0.15) if at % 3 == 2 else grey
             grey = restyle(grey, np.zeros_like(grey, bool), rng)
             grey = _coarse(grey, rng) if at % 3 == 2 else grey
+        if at % 12 == 1:
+            grey = _fanned(grey, np.random.default_rng([job.seed, at]))
         scans.append(_embed(grey, job.cache))
     kinds = list(GREY_IMPOSTORS.values())
     impostors = []
@@ -73,6 +75,15 @@ def _zoomed(grey: Grey, rng: np.random.Generator, *, smallest: float) -> Grey:
     y = int(rng.uniform(0, 0.6) * max(grey.shape[0] - height, 0))
     x = int(rng.uniform() * max(grey.shape[1] - width, 0))
     return grey[y : y + max(height, 16), x : x + max(width, 16)]
+
+
+def _fanned(grey: Grey, rng: np.random.Generator) -> Grey:
+    """As a convex or trapezoid probe shows it."""
+    y, x = np.indices(grey.shape) / np.array(grey.shape)[:, None, None]
+    apex = rng.uniform(0.3, 3)  # above the picture, in heights
+    depth = np.hypot(x - 0.5, y + apex) - apex
+    is_seen = (abs(x - 0.5) < 0.5 * (y + apex) / (0.85 + apex)) & (depth < 1)
+    return grey * (is_seen & (depth > rng.uniform(0, 0.06)))
 
 
 def _coarse(grey: Grey, rng: np.random.Generator) -> Grey:

@@ -32,7 +32,9 @@ def cross_section(rng: np.random.Generator) -> Grey:
     """A CT or MR slice: a body with a bright rim and organs of even density."""
     radius = np.hypot(_X / rng.uniform(0.65, 1.1), _Y / rng.uniform(0.6, 1.0))
     radius += 0.02 * _clouds(rng, 90)
-    values = rng.uniform(70, 130) + rng.uniform(0, 25) * np.tanh(2 * _clouds(rng, rng.uniform(9, 40)))
+    values = rng.uniform(70, 130) + rng.uniform(0, 25) * np.tanh(
+        2 * _clouds(rng, rng.uniform(9, 40))
+    )
     for _ in range(int(rng.integers(2, 12))):
         (x, y), (a, b) = rng.uniform(-0.5, 0.5, 2), rng.uniform(0.04, 0.3, 2)
         values[np.hypot((_X - x) / a, (_Y - y) / b) < 1] = rng.uniform(0, 255)
@@ -56,7 +58,9 @@ def scene(rng: np.random.Generator) -> Grey:
     for size in np.sort(rng.pareto(1.2, int(rng.integers(15, 500))) * 14 + 5)[::-1]:
         corners = rng.uniform(0, _SIZE, 2) + rng.normal(0, min(size, 200), (12, 2))
         cv2.fillConvexPoly(canvas, cv2.convexHull(corners.astype(np.int32)), int(rng.integers(256)))
-    return _grey(canvas + rng.uniform(0, 20) * _clouds(rng, 80) + rng.uniform(0, 8) * _clouds(rng, 3))
+    return _grey(
+        canvas + rng.uniform(0, 20) * _clouds(rng, 80) + rng.uniform(0, 8) * _clouds(rng, 3)
+    )
 
 
 GREY_IMPOSTORS: dict[str, Callable[[np.random.Generator], Grey]] = {

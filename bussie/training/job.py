@@ -78,7 +78,9 @@ class Trained:
 
 def check_enough(cases: Sequence[Case], groups: np.ndarray, classes: Sequence[str]) -> None:
     for name in classes:
-        count = len({group for case, group in zip(cases, groups, strict=True) if case.label == name})
+        count = len(
+            {group for case, group in zip(cases, groups, strict=True) if case.label == name}
+        )
         if count < MIN_GROUPS_PER_CLASS:
             raise BussieError(
                 f"There is too little data: {count} distinct {name} patients or scans, and at "

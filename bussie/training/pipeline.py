@@ -53,7 +53,9 @@ def train_model(
         and not (method == "vgg16" and case.label == "normal")
         and not (method != "lesion" and case.is_example)  # `lesion` scores them, untrained
     ]
-    job = Job([cases[at] for at in usable], found.groups[usable], Cache(cache), seed, is_quick, networks)
+    job = Job(
+        [cases[at] for at in usable], found.groups[usable], Cache(cache), seed, is_quick, networks
+    )
     check_enough(job.cases, job.groups, ["benign", "malignant"])
     trained: Trained = import_module(TRAINERS[method]).train(job)
 
@@ -101,7 +103,9 @@ def _score_other_hospital(trained: Trained, test: Dataset) -> None:
     model = build_model(trained.card, trained.weights)
     # `lesion` may have an other-hospital protocol of its own already.
     key = "test" if EXTERNAL in trained.protocols else EXTERNAL
-    trained.rows.append(score_cases(model, cases, found.groups[is_new], guard=False).assign(protocol=key))
+    trained.rows.append(
+        score_cases(model, cases, found.groups[is_new], guard=False).assign(protocol=key)
+    )
     protocol = Protocol(
         title=f"Another hospital ({test.name})",
         note=f"The finished model on {test.name}, which had no part in its training.",

@@ -33,7 +33,9 @@ def recalibrate(folder: Path, dataset: Dataset, output: Path) -> Run | None:
     require_labels(dataset)
     check_replaceable(output, CARD_FILE)
     if output.resolve() == folder.resolve():
-        raise BussieError("--output is the model's own folder; give a new one, to keep the original.")
+        raise BussieError(
+            "--output is the model's own folder; give a new one, to keep the original."
+        )
     check_enough(dataset.cases, np.arange(len(dataset.cases)), ["benign", "malignant"])
     model = load_model(folder)
     before = metrics.scored(evaluate(model, dataset).rows(UNSEEN))
@@ -52,7 +54,10 @@ def recalibrate(folder: Path, dataset: Dataset, output: Path) -> Run | None:
     folds = grouped_folds(labels, before["group"].to_numpy(), _FOLDS, seed=0)
     refitted = cross_calibrate(risks, labels == "malignant", folds)
     after = before.assign(
-        protocol=GROUPED, fold=folds, malignancy_risk=refitted, suspicion=list(map(suspicion_of, refitted))
+        protocol=GROUPED,
+        fold=folds,
+        malignancy_risk=refitted,
+        suspicion=list(map(suspicion_of, refitted)),
     )
     prints = {fingerprint(case.read_scan().tissue_grey) for case in cases}
     card = model.card.model_copy(

@@ -33,7 +33,8 @@ _PROTOCOLS = {
         "risk is the raw score. Copies of a test image are often in training.",
     ),
     RAW: Protocol(
-        title="Grouped folds, no median filter", note="The same folds and seeds on unfiltered scans."
+        title="Grouped folds, no median filter",
+        note="The same folds and seeds on unfiltered scans.",
     ),
 }
 
@@ -46,7 +47,9 @@ def train(job: Job) -> Trained:
     if not job.is_quick:
         scores[RAW] = _cross_validate(raw, labels, folds, job.seed)
     rows = [
-        job.score_rows(name, CLASSES, own, folds, risks=cross_calibrate(own[:, 1], is_cancer, folds))
+        job.score_rows(
+            name, CLASSES, own, folds, risks=cross_calibrate(own[:, 1], is_cancer, folds)
+        )
         for name, own in scores.items()
     ]
     curves = []
@@ -56,7 +59,9 @@ def train(job: Job) -> Trained:
         head, curve = fit_head(filtered[fit], labels[fit], seed=job.seed + seed, watched=watched)
         curves.append(curve)
         repeat = np.full(len(test), seed + 1)
-        rows.append(job.score_rows(PAPER, CLASSES, _scores(head, filtered[test]), repeat, among=test))
+        rows.append(
+            job.score_rows(PAPER, CLASSES, _scores(head, filtered[test]), repeat, among=test)
+        )
 
     card = Card(
         name="vgg16",
@@ -71,7 +76,12 @@ def train(job: Job) -> Trained:
         backbones={hub.VGG16: hub.CHECKSUMS[hub.VGG16]},
         calibration=Calibration.fit(scores[GROUPED][:, 1], is_cancer),
     )
-    details = {"psnr_db": {s: round(float(np.median(psnrs[job.sources == s])), 2) for s in sorted(set(job.sources.tolist()))}}
+    details = {
+        "psnr_db": {
+            s: round(float(np.median(psnrs[job.sources == s])), 2)
+            for s in sorted(set(job.sources.tolist()))
+        }
+    }
     trained = Trained(
         card,
         weights_of(fit_head(filtered, labels, seed=job.seed)[0]),
@@ -87,7 +97,11 @@ def train(job: Job) -> Trained:
 
 
 def fit_head(
-    features: Tensor, labels: Tensor, *, seed: int, watched: list[tuple[Tensor, Tensor]] | None = None
+    features: Tensor,
+    labels: Tensor,
+    *,
+    seed: int,
+    watched: list[tuple[Tensor, Tensor]] | None = None,
 ) -> tuple[nn.Module, list[list[float]]]:
     """The head, and after each epoch the loss and accuracy of each `watched` set."""
     torch.manual_seed(seed)
@@ -96,7 +110,9 @@ def fit_head(
     for _ in range(EPOCHS):
         head.train()
         order = torch.randperm(len(labels))
-        for inputs, targets in zip(features[order].split(BATCH), labels[order].split(BATCH), strict=True):
+        for inputs, targets in zip(
+            features[order].split(BATCH), labels[order].split(BATCH), strict=True
+        ):
             optimiser.zero_grad()
             torch.autograd.backward(nn.functional.cross_entropy(head(inputs), targets))
             optimiser.step()

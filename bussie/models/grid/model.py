@@ -54,7 +54,9 @@ class GridModel(Model):
                     # Evidence per pixel, so that maps of any size or resolution add up fairly.
                     heat += lay_over(cam * cam.size / box.area, box, heat.shape)
             heatmaps[name] = scaled(heat)
-            shares[name] = dict(zip(VIEWS, (evidence / (evidence.sum() or 1)).tolist(), strict=True))
+            shares[name] = dict(
+                zip(VIEWS, (evidence / (evidence.sum() or 1)).tolist(), strict=True)
+            )
         risk = probabilities["malignant"]
         return Reading(self.name, risk, probabilities, None, heatmaps, view_shares=shares)
 

@@ -6,18 +6,21 @@ import cv2
 import numpy as np
 
 from bussie.scans.geometry import Box, Grey, cut, resize
+from bussie.scans.scan import Scan
 
 OVERVIEW_PX = 308
 CLOSE_UP_PX = 224
 BLOCKS = (4, 8, 12)  # texture, parts and meaning
+_SMALL_PX = 112
 _BRIGHT_LEVEL = 175
 
 
-def working_area(tissue: Grey) -> Box:
+def scan_area(scan: Scan) -> Box:
     """The tissue less its black floor, which a screen capture cannot tell from its border."""
+    tissue = scan.tissue_grey
     has_echo = np.percentile(cv2.blur(tissue, (5, 5)), 80, axis=1) > 0.06 * _bright(tissue)
     depth = int(np.flatnonzero(has_echo)[-1]) + 1 if has_echo.any() else len(tissue)
-    return Box(0, 0, tissue.shape[1], max(depth, len(tissue) // 2))
+    return scan.tissue._replace(height=max(depth, len(tissue) // 2))
 
 
 def levelled(grey: Grey) -> Grey:
@@ -27,6 +30,11 @@ def levelled(grey: Grey) -> Grey:
 
 def overview(grey: Grey) -> Grey:
     return resize(grey, OVERVIEW_PX, OVERVIEW_PX)
+
+
+def small(picture: Grey) -> Grey:
+    """The size at which training keeps pictures and outlines in memory."""
+    return resize(picture, _SMALL_PX, _SMALL_PX)
 
 
 def window_around(box: Box, picture: Box) -> Box:

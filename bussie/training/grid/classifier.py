@@ -23,7 +23,9 @@ def fit_classifier(features: np.ndarray, labels: np.ndarray, *, seed: int) -> nn
         vector_to_parameters(point, parameters)
         loss = nn.functional.cross_entropy(network(inputs), targets)
         gradient = parameters_to_vector(torch.autograd.grad(loss, parameters))
-        return loss.item() + WEIGHT_DECAY / 2 * float(point @ point), gradient + WEIGHT_DECAY * point
+        return loss.item() + WEIGHT_DECAY / 2 * float(
+            point @ point
+        ), gradient + WEIGHT_DECAY * point
 
     start = parameters_to_vector(parameters).detach()
     evaluate(minimise(evaluate, start, iterations=ITERATIONS))  # leaves weights and statistics set

@@ -26,7 +26,9 @@ class Features:
 def extract(job: Job) -> Features:
     asked = {name.casefold() for name in job.networks}
     if unknown := asked - {name.casefold() for name in NETWORKS}:
-        raise BussieError(f"--networks knows {', '.join(NETWORKS)}; not {', '.join(sorted(unknown))}.")
+        raise BussieError(
+            f"--networks knows {', '.join(NETWORKS)}; not {', '.join(sorted(unknown))}."
+        )
     features = Features()
     for name, backbone in NETWORKS.items():
         if backbone is None:
@@ -61,5 +63,7 @@ def _of_network(job: Job, name: str, backbone: str) -> np.ndarray:
     rows = []
     for case in track(job.cases, f"{name} features"):
         views = network.views(case.read_scan().tissue_grey)
-        rows.append(job.cache.get(f"{backbone}-logits", digest(views), partial(compute, views)).ravel())
+        rows.append(
+            job.cache.get(f"{backbone}-logits", digest(views), partial(compute, views)).ravel()
+        )
     return np.array(rows)

@@ -92,13 +92,19 @@ def _leak_free(
     for fold in track(np.unique(folds).tolist(), "Leak-free folds"):
         held = folds == fold
         own = {name: values[~held] for name, values in features.items()}
-        chosen = select(own, labels[~held], job.folds(INNER_FOLDS, ~held), job.cache, step=INNER_STEP)
+        chosen = select(
+            own, labels[~held], job.folds(INNER_FOLDS, ~held), job.cache, step=INNER_STEP
+        )
         scores[held] = _held_out_scores(job, chosen.apply(features), labels, held)
     return scores
 
 
 def _add_paper_protocols(
-    trained: Trained, job: Job, features: Mapping[str, np.ndarray], labels: np.ndarray, grouped: np.ndarray
+    trained: Trained,
+    job: Job,
+    features: Mapping[str, np.ndarray],
+    labels: np.ndarray,
+    grouped: np.ndarray,
 ) -> None:
     classes = trained.card.classes
     shuffled = np.random.default_rng(job.seed).permutation(labels)
@@ -119,14 +125,18 @@ def _add_paper_protocols(
         trained.rows.append(job.score_rows("selected_on_all", classes, scores, grouped))
 
 
-def _cross_validate(job: Job, selected: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def _cross_validate(
+    job: Job, selected: np.ndarray, labels: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
     scores = np.zeros((len(labels), labels.max() + 1))
     for fold in np.unique(folds):
         scores[folds == fold] = _held_out_scores(job, selected, labels, folds == fold)
     return scores
 
 
-def _held_out_scores(job: Job, selected: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+def _held_out_scores(
+    job: Job, selected: np.ndarray, labels: np.ndarray, held: np.ndarray
+) -> np.ndarray:
     def compute() -> np.ndarray:
         classifier = fit_classifier(selected[~held], labels[~held], seed=job.seed)
         return np.asarray(classifier(torch.tensor(selected[held])).double().softmax(dim=1).numpy())

@@ -29,7 +29,9 @@ def minimise(
             break
         if has_moved:
             sigma = _SIGMA / length2**0.5
-            curvature = float(direction @ (evaluate(point + sigma * direction)[1] - gradient)) / sigma
+            curvature = (
+                float(direction @ (evaluate(point + sigma * direction)[1] - gradient)) / sigma
+            )
         if curvature + damping * length2 <= 0:
             damping = -2 * curvature / length2  # makes the Hessian positive along the direction
         delta = curvature + damping * length2 or length2

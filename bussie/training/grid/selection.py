@@ -58,7 +58,9 @@ def select(
     sizes = np.arange(min(INCA_SIZES[0], len(order)), len(order) + 1, step)
     ranked = merged[:, order]
     errors = cache.get(
-        "inca", digest(ranked, labels, folds, sizes), partial(inca_errors, ranked, labels, folds, sizes)
+        "inca",
+        digest(ranked, labels, folds, sizes),
+        partial(inca_errors, ranked, labels, folds, sizes),
     )
     return Selection(
         ranking,

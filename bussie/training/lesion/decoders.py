@@ -50,7 +50,9 @@ def _fit(decoder: Decoder, examples: Sequence[Example], rng: np.random.Generator
 def _sample(example: Example, scale: int, rng: np.random.Generator) -> list[np.ndarray]:
     tokens = np.load(example.tokens, mmap_mode="r")[1:]
     side = math.isqrt(len(tokens)) * scale
-    pixels, target = (resize(p, side, side) / np.float32(255) for p in (example.pixels, example.target))
+    pixels, target = (
+        resize(p, side, side) / np.float32(255) for p in (example.pixels, example.target)
+    )
     box = np.zeros_like(pixels)
     if example.window:
         true_box = Box.around(example.target >= example.target.max() / 2)

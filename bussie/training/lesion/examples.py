@@ -4,18 +4,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from bussie.datasets.cases import Case
 from bussie.models.backbones import dino_tokens
 from bussie.models.lesion import views
-from bussie.scans.geometry import Box, Grey, Mask, components, cut, resize
+from bussie.scans.geometry import Box, Grey, Mask, components, cut
 from bussie.scans.scan import Scan
 from bussie.training.cache import Cache, digest
 from bussie.training.lesion import augment
 
 OVERVIEW_COPIES = 2
 CLOSE_UP_COPIES = 3
-_TARGET_PX = 112
 _MAX_LESIONS = 3
 
 
@@ -38,8 +39,6 @@ class Examples:
     """One scan's. The first overview and the first close-up are not augmented."""
 
     grey: Grey
-    area: Box
-    """Where `grey` lies in the scan."""
     lesions: list[Mask]
     overviews: list[Example] = field(default_factory=list)
     close_ups: list[Example] = field(default_factory=list)
@@ -52,12 +51,16 @@ def cached_tokens(picture: Grey, cache: Cache) -> Path:
     )
 
 
+def load_tokens(path: Path) -> Tensor:
+    return torch.from_numpy(np.load(path)).float()
+
+
 def make_examples(case: Case, scan: Scan, cache: Cache) -> Examples:
-    area = views.working_area(scan.tissue_grey).moved(*scan.tissue[:2])
+    area = views.scan_area(scan)
     grey = views.levelled(scan.grey[area.slices])
     masks = [] if case.label == "normal" else [m[area.slices] for m in case.read_masks(scan)]
     lesions = [part for mask in masks for part in components(mask) if part.sum() >= 25]
-    examples = Examples(grey, area, lesions)
+    examples = Examples(grey, lesions)
     everything = np.logical_or.reduce([np.zeros_like(grey, bool), *lesions])
     seed = int(digest(grey), 16)  # from the pixels, so the cache serves any mix of data sets
     if lesions or case.label == "normal":
@@ -77,7 +80,9 @@ def _add_overviews(examples: Examples, mask: Mask, seed: int, cache: Cache) -> N
         empty = np.zeros_like(beside, bool)
         pictures.append((augment.restyle(beside, empty, np.random.default_rng([seed, 1])), empty))
     examples.overviews = [
-        Example(cached_tokens(views.overview(picture), cache), _small(picture), _target(lesions))
+        Example(
+            cached_tokens(views.overview(picture), cache), views.small(picture), _target(lesions)
+        )
         for picture, lesions in pictures
     ]
 
@@ -87,7 +92,7 @@ def _add_close_ups(examples: Examples, everything: Mask, seed: int, cache: Cache
         window = views.window_around(box, Box.whole(grey))
         picture = views.close_up(grey, window)
         tokens, target = cached_tokens(picture, cache), _target(cut(mask, window))
-        to.append(Example(tokens, _small(picture), target, box, window, is_main))
+        to.append(Example(tokens, views.small(picture), target, box, window, is_main))
 
     for number, lesion in enumerate(examples.lesions[:_MAX_LESIONS]):
         add(examples.close_ups, examples.grey, lesion, Box.around(lesion), is_main=number == 0)
@@ -110,9 +115,5 @@ def _flipped(grey: Grey, mask: Mask, copy: int) -> tuple[Grey, Mask]:
     return (grey, mask) if copy % 2 else (grey[:, ::-1], mask[:, ::-1])
 
 
-def _small(picture: Grey) -> Grey:
-    return resize(picture, _TARGET_PX, _TARGET_PX)
-
-
 def _target(mask: Mask) -> Grey:
-    return _small(mask.astype(np.uint8) * 255)
+    return views.small(mask.astype(np.uint8) * 255)

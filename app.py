@@ -1,0 +1,5 @@
+"""Bussie: `streamlit run app.py`."""
+
+from bussie.ui.shell import navigate
+
+navigate()

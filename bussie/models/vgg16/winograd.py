@@ -1,0 +1,51 @@
+"""3 × 3 convolution by Winograd's F(4 × 4, 3 × 3) (Lavin and Gray 2016).
+
+It needs a quarter of the multiplications, and PyTorch has no such kernel for processors.
+"""
+
+import torch
+from torch import Tensor, nn
+
+_TO_TILE = torch.tensor(
+    [
+        [4.0, 0, -5, 0, 1, 0],
+        [0, -4, -4, 1, 1, 0],
+        [0, 4, -4, -1, 1, 0],
+        [0, -2, -1, 2, 1, 0],
+        [0, 2, -1, -2, 1, 0],
+        [0, 4, 0, -5, 0, 1],
+    ]
+)
+_TO_KERNEL = (
+    torch.tensor([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+)
+_TO_OUTPUT = torch.tensor(
+    [[1.0, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
+)
+
+
+class Winograd(nn.Module):
+    """Stands in for a frozen convolution with padding 1, on one picture in channels-last order."""
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        self.convolution = convolution
+        weights = convolution.weight.detach().permute(2, 3, 1, 0)
+        self.kernels = (torch.kron(_TO_KERNEL, _TO_KERNEL) @ weights.reshape(9, -1)).view(
+            36, *weights.shape[2:]
+        )
+        self.to_tile, self.to_output = (
+            torch.kron(_TO_TILE, _TO_TILE),
+            torch.kron(_TO_OUTPUT, _TO_OUTPUT),
+        )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        _, channels, height, width = maps.shape
+        margins = (0, 0, 1, 1 + -width % 4, 1, 1 + -height % 4)
+        tiles = nn.functional.pad(maps[0].permute(1, 2, 0), margins).unfold(0, 6, 4).unfold(1, 6, 4)
+        rows, columns = tiles.shape[:2]
+        spectra = self.to_tile @ tiles.permute(3, 4, 0, 1, 2).reshape(36, -1)
+        products = torch.bmm(spectra.view(36, -1, channels), self.kernels)
+        blocks = (self.to_output @ products.flatten(1)).view(4, 4, rows, columns, -1)
+        whole = blocks.permute(2, 0, 3, 1, 4).reshape(1, 4 * rows, 4 * columns, -1)
+        return (whole[:, :height, :width] + self.convolution.bias).permute(0, 3, 1, 2)

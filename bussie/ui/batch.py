@@ -1,0 +1,148 @@
+"""The Batch page: its form, its run and its table."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from bussie.datasets.cases import Dataset
+from bussie.datasets.files import File, is_zip, list_zip, refused_file
+from bussie.datasets.labels import parse_classes
+from bussie.datasets.loading import build_dataset
+from bussie.datasets.sheets import SheetOptions
+from bussie.errors import Refusal
+from bussie.evaluation import scoring, summaries
+from bussie.evaluation.html import html_report
+from bussie.evaluation.run import TRAINED_ON, Run
+from bussie.findings.risk import PREVALENCE_CAVEAT, format_risk
+from bussie.tables import to_csv, to_xlsx
+from bussie.ui import shelf
+from bussie.ui.desk import desk
+from bussie.ui.intake import as_files
+from bussie.ui.shell import page_file
+from bussie.ui.widgets import plain, progress_bar
+
+RUN_NAME = "Your latest batch"
+
+
+@dataclass(frozen=True)
+class Batch:
+    dataset: Dataset
+    run: Run
+    model: str
+
+
+def latest() -> Batch | None:
+    return st.session_state.get("batch")
+
+
+def form(model: str) -> None:
+    uploads = st.file_uploader("Scans, or a zip", accept_multiple_files=True)
+    sheet = st.file_uploader("Labels (optional): CSV, TSV or xlsx")
+    with st.expander("Sheet options"):
+        columns = [
+            st.text_input(f"{role.capitalize()} column (`--{role}-column`)") or None
+            for role in ("file", "label", "patient")
+        ]
+        classes = st.text_input(
+            "Meaning of labels (`--classes`)", placeholder="0=benign,1=malignant"
+        )
+    if st.button("Read all", type="primary", disabled=not uploads):
+        st.session_state["batch-order"] = (
+            model,
+            as_files(uploads),
+            sheet and sheet.getvalue(),
+            columns,
+            classes,
+        )
+
+
+def show() -> None:
+    if order := st.session_state.pop("batch-order", None):
+        st.session_state["batch"] = None  # an old table must not pass for the new one's
+        model, files, sheet, columns, classes = order
+        options = SheetOptions(columns[0], columns[1], columns[2], parse_classes(classes))
+        dataset = build_dataset("the upload", _unpacked(files), sheet, options)
+        loaded = shelf.model(model)
+        with progress_bar():
+            st.session_state["batch"] = Batch(dataset, scoring.evaluate(loaded, dataset), model)
+        st.rerun()
+    if batch := latest():
+        _table(batch)
+
+
+def _unpacked(uploads: list[File]) -> list[File]:
+    files = []
+    for upload in uploads:
+        try:
+            members = list_zip(upload.read_bytes()) if is_zip(upload.name) else None
+        except Refusal as refusal:
+            files.append(refused_file(upload.name, refusal))
+            continue
+        folder = f"{upload.name[:-4]}/" if len(uploads) > 1 else ""
+        files += (
+            [upload] if members is None else [File(folder + m.name, m.content) for m in members]
+        )
+    return files
+
+
+def _table(batch: Batch) -> None:
+    rows = batch.run.predictions.sort_values("malignancy_risk", ascending=False, kind="stable")
+    is_labelled, refused = rows["label"].notna().any(), (rows["status"] == "refused").sum()
+    st.subheader(
+        f"{len(rows) - refused} read with {plain(batch.model)}, {refused} refused", anchor=False
+    )
+    st.caption(f"Highest risk first. Tick a row to open it on the Read page. {PREVALENCE_CAVEAT}")
+    shown = (
+        rows[["file"]]
+        .set_axis(["File"], axis=1)
+        .assign(
+            Suspicion=rows["suspicion"].fillna("refused"),
+            Risk=rows["malignancy_risk"].map(format_risk, na_action="ignore"),
+            Lesions=rows["lesion_count"],
+            Frame=rows["frame"],
+            Label=rows["label"],
+            Note=rows["reason"].where(rows["protocol"] != TRAINED_ON, "In the model's training"),
+        )
+    )
+    picked = st.dataframe(
+        shown.dropna(axis=1, how="all"),
+        hide_index=True,
+        on_select="rerun",
+        selection_mode="single-row",
+        placeholder="",
+    )["selection"]["rows"]
+    if picked:
+        _open(batch, rows.index[picked[0]])
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download CSV",
+            lambda: to_csv(rows).encode("utf-8-sig"),
+            "predictions.csv",
+            on_click="ignore",
+        )
+        st.download_button(
+            "Download xlsx", lambda: to_xlsx(rows), "predictions.xlsx", on_click="ignore"
+        )
+        if is_labelled:
+            st.download_button(
+                "Download HTML report",
+                lambda: html_report(batch.run),
+                "report.html",
+                on_click="ignore",
+            )
+            if st.button("Show the figures", type="primary"):
+                st.session_state["run"] = RUN_NAME
+                st.switch_page(page_file("results"))
+    if is_labelled:
+        st.markdown("**Audit**")
+        st.dataframe(summaries.audit_table(batch.run), hide_index=True)
+        st.text("\n".join(summaries.audit_notes(batch.run)))
+
+
+def _open(batch: Batch, at: int) -> None:
+    case, row = batch.dataset.cases[at], batch.run.predictions.loc[at]
+    entry = desk().open(case.read_scan())
+    if entry.source.frame_count > 1 and row["status"] == "ok":
+        entry.frame = int(row["frame"])
+    desk().refusals = []
+    st.switch_page(page_file("read"))

@@ -1,0 +1,113 @@
+"""One session's scans, with everything read from them and changed on them. Memory only."""
+
+import uuid
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from bussie.datasets.files import File
+from bussie.errors import Refusal
+from bussie.findings.finding import Assessment, View
+from bussie.findings.reading import Lesion, Reading
+from bussie.scans.scan import Scan
+
+if TYPE_CHECKING:
+    from bussie.models.base import Model
+
+MAX_OPEN_SCANS = 100
+
+
+@dataclass
+class Work:
+    """One model's reading of one picture, and the lesions that the physician keeps."""
+
+    original: Reading
+    lesions: list[Lesion]
+
+
+@dataclass(eq=False)
+class Entry:
+    title: str
+    source: Scan
+    note: str = ""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    frame: int = 1
+    typed_mm_per_pixel: float | None = None
+    assessment: Assessment = field(default_factory=Assessment)
+    partner: "Entry | None" = None
+    frame_risks: dict["Model", dict[int, float]] = field(default_factory=dict)
+    _scan: Scan | None = None
+    _work: dict[tuple["Model", int], Work] = field(default_factory=dict)
+
+    @property
+    def scan(self) -> Scan:
+        """The picture on show."""
+        if self._scan is None or (self._scan.frame or 1) != self.frame:
+            self._scan = self.source.at_frame(self.frame)
+        return self._scan
+
+    def work(self, model: "Model") -> Work:
+        """Runs the network once for each model and frame."""
+        key = (model, self.frame)
+        if key not in self._work:
+            reading = model.read(self.scan)
+            # Of a loop's other frames, only those with changes are worth their memory.
+            self._work = {
+                other: work
+                for other, work in self._work.items()
+                if other[1] == self.frame
+                or work.lesions != (work.original.lesions or [])
+                or any(self.assessment.descriptors.get(lesion) for lesion in work.lesions)
+            }
+            self._work[key] = Work(reading, list(reading.lesions or []))
+        return self._work[key]
+
+    def view(self, model: "Model") -> View:
+        work = self.work(model)
+        reading = work.original.with_lesions(work.lesions) if model.outlines else work.original
+        scale = self.typed_mm_per_pixel or reading.mm_per_pixel
+        removed = sum(lesion not in work.lesions for lesion in work.original.lesions or [])
+        return View(self.scan, replace(reading, mm_per_pixel=scale), self.assessment, removed)
+
+
+@dataclass
+class Desk:
+    entries: list[Entry] = field(default_factory=list)
+    current: Entry | None = None
+    refusals: list[tuple[str, str]] = field(default_factory=list)
+    """Of the latest upload: each file's name and the cause."""
+    uploads: int = 0
+
+    def open_files(self, files: list[File]) -> None:
+        """Shows the first that can be read."""
+        self.refusals, opened = [], []
+        for file in files:
+            try:
+                opened.append(self.open(file.read_scan()))
+            except Refusal as refusal:
+                self.refusals.append((file.name, str(refusal)))
+        self.current = opened[0] if opened else None
+
+    def open(self, scan: Scan, note: str = "") -> Entry:
+        """A split screen becomes two entries, which may be two breasts."""
+        if len(self.entries) >= MAX_OPEN_SCANS:
+            raise Refusal(f"{MAX_OPEN_SCANS} scans are open; close some, or use the Batch page.")
+        panes, first = scan.panes(), len(self.entries)
+        for number, pane in enumerate(panes, start=1):
+            title = scan.name + f", picture {number} of {len(panes)}" * (len(panes) > 1)
+            namesakes = sum(entry.title.startswith(title) for entry in self.entries)
+            self.entries.append(Entry(title + f" ({namesakes + 1})" * bool(namesakes), pane, note))
+        self.current = self.entries[first]
+        return self.current
+
+    def close(self, entry: Entry) -> None:
+        self.entries.remove(entry)
+        for other in self.entries:
+            other.partner = None if other.partner is entry else other.partner
+        self.current = self.entries[-1] if self.entries else None
+
+
+def desk() -> Desk:
+    own: Desk = st.session_state.setdefault("desk", Desk())
+    return own

@@ -1,0 +1,50 @@
+"""Every installed model on the same scan."""
+
+import streamlit as st
+
+from bussie.errors import BussieError
+from bussie.findings.risk import format_risk
+from bussie.reports.overlays import DEFAULT_OPACITY, heat_layer
+from bussie.scans.geometry import Box
+from bussie.ui import shelf, viewer
+from bussie.ui.desk import Entry
+from bussie.ui.widgets import plain
+
+
+def show(entry: Entry) -> None:
+    readings = {}
+    for name in shelf.folders():
+        try:
+            model = shelf.model(name)
+            with st.spinner(f"Reading with {plain(name)}…"):
+                readings[name] = entry.work(model).original
+        except BussieError as error:
+            st.warning(f"**{plain(name)}**: {plain(error)}")
+    if not readings:
+        return
+    if len({reading.suspicion for reading in readings.values()}) > 1:
+        st.warning("The models disagree on the suspicion.", icon=":material/compare_arrows:")
+    elif len({reading.predicted_class for reading in readings.values()}) > 1:
+        st.warning("The models agree on the suspicion, and disagree on the class.")
+    else:
+        st.info("The models agree on the suspicion and the class.")
+    scan, panes = entry.scan, []
+    for name, reading in readings.items():
+        title = (
+            f"{name}: {reading.suspicion} suspicion, risk {format_risk(reading.malignancy_risk)}"
+            + ". Assumes a lesion" * ("normal" not in shelf.card(name).classes)
+            + ". Trained on this scan" * shelf.card(name).was_trained_on(scan)
+        )
+        panes.append(
+            viewer.pane(
+                title, scan.grey, heat_layer(reading.heatmaps["malignant"]), DEFAULT_OPACITY
+            )
+        )
+    viewer.show(
+        panes,
+        key=f"models-{entry.id}",
+        size=Box.whole(scan.grey),
+        home=scan.tissue,
+        reserved_px=280,
+    )
+    st.caption("Unedited results. Each overlay is that model's Grad-CAM for malignant.")

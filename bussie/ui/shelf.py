@@ -1,0 +1,87 @@
+"""The models on offer, loaded once for all sessions."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from bussie import settings
+from bussie.errors import BussieError
+from bussie.locations import WEIGHTS
+from bussie.models import hub
+from bussie.models.card import CARD_FILE, Card, read_card
+from bussie.models.registry import METHODS, load_model
+from bussie.scans.simulate import simulated_scan
+from bussie.ui.widgets import progress_bar
+
+if TYPE_CHECKING:
+    from bussie.models.base import Model
+
+# All sessions take turns on one thread, a picture at a time: a batch cannot shut a reader out,
+# and torch keeps one set of buffers however many sessions come and go.
+_NETWORK_THREAD = ThreadPoolExecutor(1, "bussie-network")
+_models: dict[Path, "Model"] = {}
+_loading = threading.Lock()
+
+
+@cache
+def folders() -> dict[str, Path]:
+    """By the name shown: the operator's models, then the shipped ones."""
+    shipped = {name: WEIGHTS / name for name in METHODS if (WEIGHTS / name / CARD_FILE).is_file()}
+    return with_distinct_names(settings.folders_in(settings.MODELS_VARIABLE), shipped) | shipped
+
+
+def with_distinct_names(paths: list[Path], taken: dict[str, Path]) -> dict[str, Path]:
+    named: dict[str, Path] = {}
+    for path in paths:
+        is_taken = path.name in named or path.name in taken
+        named[f"{path.name} ({len(named) + 2})" if is_taken else path.name] = path
+    return named
+
+
+@cache
+def card(name: str) -> Card:
+    return read_card(folders()[name])
+
+
+def choose_model() -> str:
+    """The choice holds on every page."""
+    names = list(folders())
+    return st.selectbox("Model", names, key="model", filter_mode=None, persist_state="session")
+
+
+def model(name: str) -> "Model":
+    if folders()[name] in _models:
+        return _models[folders()[name]]
+    with progress_bar(), st.spinner("Loading the model…"):
+        if hub.find_local(hub.DINO) is None:
+            hub.backbone_file(hub.DINO)  # the guard's; here, its download shows progress
+        return _load(folders()[name])
+
+
+@cache
+def warm_up(name: str) -> None:
+    """Load a model while the user picks a file, unless that would start a download unseen."""
+
+    def work() -> None:
+        try:
+            if all(map(hub.find_local, [hub.DINO, *card(name).backbones])):
+                _load(folders()[name]).read(simulated_scan())
+        except BussieError:
+            return  # the first real read meets the same error, and shows it
+
+    timer = threading.Timer(1.0, work)  # after the page has been drawn
+    timer.daemon = True
+    timer.start()
+
+
+def _load(folder: Path) -> "Model":
+    with _loading:
+        if folder not in _models:
+            loaded = load_model(folder)
+            loaded.executor = _NETWORK_THREAD
+            _models[folder] = loaded
+        return _models[folder]

@@ -1,0 +1,68 @@
+"""Small widgets that several pages use."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from bussie.progress import reporting_to
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+FIGURE_FORMAT = "figure-format"
+
+
+def plain(text: object) -> str:
+    """Text that Markdown shows as it is. The word joiner keeps links and emoji from forming."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"(\\[:@]|www)(?=\S)", "\\1\u2060", escaped)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    place = st.empty()
+
+    def report(task: str, done: int, total: int) -> None:
+        place.progress(min(done / max(total, 1), 1.0), f"{plain(task)}: {done} of {total}")
+
+    try:
+        with reporting_to(report):
+            yield
+    finally:
+        place.empty()
+
+
+def chart(figure: "go.Figure", key: str) -> None:
+    export = {
+        "format": st.session_state.get(FIGURE_FORMAT, "PNG").lower(),
+        "filename": "figure",
+        "scale": 2,
+    }
+    config = {
+        "displaylogo": False,
+        "displayModeBar": True,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": export,
+    }
+    st.plotly_chart(figure, key=key, config=config)
+
+
+def table(values: "pd.DataFrame", key: str) -> None:
+    """A table with its download."""
+    from bussie.tables import to_csv
+
+    st.dataframe(values, hide_index=True, height="content", row_height=30)
+    st.download_button(
+        "Table as CSV",
+        lambda: to_csv(values).encode("utf-8-sig"),
+        "table.csv",
+        "text/csv",
+        key=key,
+        type="tertiary",
+        icon=":material/download:",
+        on_click="ignore",
+    )

@@ -1,0 +1,34 @@
+"""Each model's card."""
+
+import streamlit as st
+
+from bussie import __version__
+from bussie.ui import shelf
+from bussie.ui.shell import enter_page
+from bussie.ui.widgets import plain
+
+enter_page()
+st.header(f"Bussie {__version__}", anchor=False)
+st.markdown(
+    "Every model refuses what does not look like grey-scale ultrasound. Ultrasound of another organ "
+    "is not reliably detected. Risks assume the share of cancers in the training data, which is far "
+    "above screening's."
+)
+for name in shelf.folders():
+    card = shelf.card(name)
+    with st.container(border=True):
+        st.subheader(plain(name), anchor=False)
+        st.markdown(plain(card.summary))
+        use, data = st.columns(2, gap="large")
+        use.markdown(f"**Intended use.** {plain(card.intended_use)}")
+        use.markdown("**Limits**\n" + "".join(f"\n- {plain(limit)}" for limit in card.limits))
+        sets = [("Trained on", own) for own in card.training_data]
+        for role, own in sets + (
+            [("Calibrated on", card.calibrated_on)] if card.calibrated_on else []
+        ):
+            counts = ", ".join(f"{count} {label}" for label, count in sorted(own.counts.items()))
+            data.markdown(f"**{role} {plain(own.name)}**: {plain(counts)}. {plain(own.credit)}")
+        st.caption(
+            f"Version {card.version}. Input: {plain(card.preprocessing)} "
+            f"Frozen backbones: {plain(', '.join(card.backbones))}."
+        )

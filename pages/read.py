@@ -1,0 +1,49 @@
+"""Read a scan: the landing page."""
+
+import streamlit as st
+
+from bussie.errors import Refusal
+from bussie.ui import intake, shelf
+from bussie.ui.read import adjust, comparison, loop, picture, report, result
+from bussie.ui.shell import enter_page
+from bussie.ui.widgets import plain
+
+enter_page()
+entry = intake.current_entry("Read a breast ultrasound scan")
+if entry is None:
+    shelf.warm_up(next(iter(shelf.folders())))
+    st.stop()
+
+with st.sidebar:
+    name = shelf.choose_model()
+    is_comparing = st.toggle("Compare all models", key="comparing")
+model = shelf.model(name)
+if is_comparing:
+    result.identity(entry)
+    comparison.show(entry)
+    st.stop()
+
+left, right = st.columns([2, 1], gap="medium")
+with left:
+    loop.controls(entry, model)
+with right:
+    result.identity(entry)
+try:
+    view = entry.view(model)
+except Refusal as refusal:
+    right.warning(f"**Not read.** {plain(refusal)}", icon=":material/block:")
+    with left:
+        picture.show_unread(entry)
+    st.stop()
+
+with left:
+    picture.show(entry, model, view)
+    loop.risk_chart(entry, model)
+with right:
+    result.show(entry, model, view)
+if model.outlines:
+    with st.sidebar:
+        adjust.show(entry, model)
+if right.toggle("Write a report (opens below)", key="reporting", persist_state="session"):
+    st.subheader("Report", anchor=False, divider="gray")
+    report.show(entry, model, view)

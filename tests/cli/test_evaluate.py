@@ -1,0 +1,73 @@
+import json
+import re
+
+from bussie.evaluation.run import read_run
+from tests.support import class_folders, drawn, encode, write, zipped
+
+
+def evaluate(cli, data, output, *options):
+    result = cli("evaluate", data, "--output", output, *options)
+    return result, json.loads((output / "metrics.json").read_text())
+
+
+def test_a_sheet_gives_an_audit_figures_a_run_and_a_report(cli, tmp_path):
+    scans = {
+        "a.png": encode(drawn("benign")[0]),
+        "a copy.jpg": encode(drawn("benign")[0], "JPEG"),
+        "b.png": encode(drawn("malignant", 1)[0]),
+        "masks/b.png": encode(drawn("malignant", 1)[1]),
+        "<img src=x>.png": b"",
+    }
+    sheet = "Image;Label;Site\na;benign;=1+1\na copy;benign;x\nb;cancer;x\n<img src=x>;cancer;x\ngone;benign;x"
+    labels = write(tmp_path / "labels.csv", sheet.encode())
+    result, figures = evaluate(
+        cli, write(tmp_path / "own.zip", zipped(scans)), tmp_path / "run", "--labels", labels
+    )
+    assert (result.exit_code, figures["auc"], figures["lesion_auc"], figures["scans"]) == (
+        1,
+        1,
+        1,
+        3,
+    )
+    assert figures["dice"] > 0.7
+    audit = figures["audit"]
+    assert (audit["rows_without_file"], audit["near_duplicates"]) == (
+        [6],
+        [["a copy.jpg", "a.png"]],
+    )
+    assert audit["classes"]["malignant"] == {
+        "scans": 2,
+        "patients": 2,
+        "refused": 1,
+        "trained_on": 0,
+    }
+    assert result.stdout.index("Audit") < result.stdout.index("AUC")
+    assert "=1+1" in read_run(tmp_path / "run").predictions["sheet_Site"].tolist()
+    html = (tmp_path / "run" / "report.html").read_text("utf-8")
+    assert "&lt;img src=x&gt;.png" in html
+    assert not re.search(r"<img src=x|<script[^>]* src=", html)
+    assert html.count("not a medical device") == 1
+
+
+def test_one_class_gives_the_figures_that_exist(cli, tmp_path):
+    _, figures = evaluate(cli, class_folders(tmp_path / "own", {"benign": 2}), tmp_path / "run")
+    assert (figures["auc"], "specificity" in figures) == (None, True)
+    assert "only benign" in figures["reasons"]["auc"]
+
+
+def test_no_labels_give_a_batch_of_predictions(cli, tmp_path):
+    write(tmp_path / "own" / "a.png", drawn()[0])
+    _, figures = evaluate(cli, tmp_path / "own", tmp_path / "run")
+    assert (figures["auc"], read_run(tmp_path / "run").predictions["status"].tolist()) == (
+        None,
+        ["ok"],
+    )
+
+
+def test_scans_that_the_model_was_trained_on_stay_out_of_the_headline(cli, data, tmp_path):
+    for label in ("benign", "malignant"):
+        source = data / "busi" / "Dataset_BUSI_with_GT" / label / f"{label} (50).png"
+        write(tmp_path / "own" / label / "renamed.png", source.read_bytes())
+    _, figures = evaluate(cli, tmp_path / "own", tmp_path / "run")
+    assert (figures["auc"], figures["protocols"]["trained_on"]["scans"]) == (None, 2)
+    assert "trained on every scan" in figures["reasons"]["auc"]

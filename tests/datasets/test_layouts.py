@@ -1,0 +1,140 @@
+import hashlib
+import http.server
+import threading
+from collections import Counter
+from functools import partial
+
+import pytest
+
+from bussie import BussieError, Refusal
+from bussie.datasets import download, files
+from bussie.datasets.audit import survey
+from bussie.datasets.duplicates import near_duplicates, thumbnail
+from bussie.datasets.files import File, list_zip
+from bussie.datasets.loading import build_dataset, load_dataset
+from tests.support import dicom, drawn, encode, write, zipped
+
+
+def cases_of(*names):
+    return build_dataset("own", [File(name, bytes) for name in names]).cases
+
+
+def test_masks_and_clutter_are_never_taken_for_scans():
+    cases = cases_of(
+        "Benign/a.png", "Benign/a_mask.png", "Benign/a_mask_1.png", "Cancer/a.png",
+        "masks/Cancer/a.png", "Cancer/left_tumor.png", "Cancer/lost_mask.png", "notes.txt",
+    )  # fmt: skip
+    assert [(c.file.name, c.label, len(c.masks)) for c in cases] == [
+        ("Benign/a.png", "benign", 2),
+        ("Cancer/a.png", "malignant", 1),
+        ("Cancer/left_tumor.png", "malignant", 0),
+    ]
+
+
+def test_folders_below_a_class_are_patients():
+    cases = cases_of(*(f"benign/p{n // 2}/{n}.png" for n in range(12)))
+    assert set(Counter(case.patient for case in cases).values()) == {2}
+
+
+def test_a_zip_cannot_name_a_place_outside_itself():
+    archive = zipped(
+        {
+            "../../up.png": b"1",
+            "/root.png": b"2",
+            "C:\\x\\..\\win.png": b"3",
+            "__MACOSX/._a.png": b"",
+        }
+    )
+    assert sorted(file.name for file in list_zip(archive)) == ["C/x/win.png", "root.png", "up.png"]
+
+
+def test_a_zip_past_its_limits_is_refused(monkeypatch):
+    with pytest.raises(Refusal, match="far more"):
+        list_zip(zipped({"a.png": bytes(40 * 2**20)}))[0].read_bytes()
+    monkeypatch.setattr(files, "MAX_ZIP_FILES", 1)
+    with pytest.raises(Refusal, match="limit"):
+        list_zip(zipped({"a.png": b"", "b.png": b""}))
+
+
+def test_copies_and_one_patients_scans_share_a_group(tmp_path):
+    write(tmp_path / "0.png", drawn()[0])
+    write(tmp_path / "1.jpg", encode(drawn()[0][8:-6, 20:], "JPEG"))
+    write(tmp_path / "2.png", drawn(seed=1)[0])
+    write(tmp_path / "3", dicom(drawn(seed=2)[0]))
+    write(tmp_path / "4", dicom(drawn(seed=3)[0]))
+    write(tmp_path / "5.png", b"")
+    found = survey(load_dataset(tmp_path).cases)
+    assert found.groups.tolist() == [0, 0, 1, 2, 2, 3]
+    assert "empty" in found.reasons[5]
+
+
+def test_the_duplicate_finder_does_not_compare_all_pairs(monkeypatch):
+    compared = []
+    monkeypatch.setattr(
+        "bussie.datasets.duplicates._correlation", lambda *_: compared.append(1) or 0
+    )
+    near_duplicates([thumbnail(drawn()[0][n : n + 100, n : n + 100]) for n in range(300)])
+    assert 0 < len(compared) <= 300 * 12
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "counts", "patients"),
+    [
+        ("busi", "BUSI", {"benign": 437, "malignant": 210, "normal": 133}, 587),
+        (
+            "busi/Dataset_BUSI_with_GT",
+            "BUSI",
+            {"benign": 437, "malignant": 210, "normal": 133},
+            587,
+        ),
+        ("breast", "BrEaST", {"benign": 154, "malignant": 98, "normal": 4}, 256),
+        ("mendeley", "Mendeley", {"benign": 100, "malignant": 150}, 45),
+    ],
+)
+def test_public_layouts_are_known(data, folder, name, counts, patients):
+    found = load_dataset(data / folder)
+    assert (found.name, Counter(case.label for case in found.cases)) == (name, counts)
+    assert len({case.patient for case in found.cases}) == patients
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """A local server with a BrEaST-like download of fourteen drawn cases."""
+    names = [f"case{number:03}.png" for number in range(1, 15)]
+    rows = [f"{name},,0.007,{'benign' if at % 2 else 'malignant'}" for at, name in enumerate(names)]
+    served = {
+        download.BREAST_ZIP: zipped(
+            {f"scans/{name}": encode(drawn()[0][:64, :64]) for name in names}
+        ),
+        download.BREAST_WORKBOOK: "\n".join(
+            ["Image_filename,Mask_tumor_filename,Pixel_size,Classification", *rows]
+        ).encode(),
+    }
+    for name, content in served.items():
+        write(tmp_path / "site" / name, content)
+    monkeypatch.setitem(
+        download.FILES, "breast", {n: hashlib.sha256(c).hexdigest() for n, c in served.items()}
+    )
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv(download.MIRROR_VARIABLE, f"http://127.0.0.1:{server.server_port}")
+        yield tmp_path / "site"
+        server.shutdown()
+
+
+def test_examples_are_fetched_once_and_fixed_by_rule(publisher, tmp_path):
+    download.examples(tmp_path / "cache")
+    (publisher / download.BREAST_ZIP).unlink()
+    cases = download.examples(tmp_path / "cache")
+    assert [case.file.parts[-1] for case in cases] == [f"case{n:03}.png" for n in range(1, 13)]
+    assert cases[0].read_scan().mm_per_pixel == pytest.approx(0.07)
+
+
+def test_a_changed_or_missing_download_is_named(publisher, tmp_path):
+    write(publisher / download.BREAST_ZIP, b"cut")
+    with pytest.raises(BussieError, match="checksum"):
+        download.examples(tmp_path / "cache")
+    (publisher / download.BREAST_ZIP).unlink()
+    with pytest.raises(BussieError, match=r"Fetch http.*put it in"):
+        download.examples(tmp_path / "cache")

@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+from bussie import BussieError
+from bussie.datasets.loading import load_dataset
+from bussie.evaluation import metrics
+from bussie.evaluation.run import EXTERNAL, GROUPED, parse_run, read_run, write_run
+from bussie.locations import WEIGHTS
+from bussie.models.card import read_card
+from bussie.models.registry import METHODS
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_shipped_run_is_its_models_and_keeps_groups_together(name, tmp_path):
+    run = read_run(WEIGHTS / name)
+    assert run.about.model_version == read_card(WEIGHTS / name).version
+    assert run.rows(GROUPED).groupby("group")["fold"].nunique().max() == 1
+    write_run(tmp_path, run)
+    assert read_run(tmp_path).predictions.equals(run.predictions)
+    stored = json.loads((WEIGHTS / name / "metrics.json").read_text("utf-8"))
+    assert run.metrics()["lesion_auc"] == pytest.approx(stored["lesion_auc"])
+
+
+def test_vgg16_reaches_its_grouped_auc_on_busi():
+    rows = read_run(WEIGHTS / "vgg16").rows(GROUPED)
+    assert len(rows) == 897
+    assert metrics.figures(rows[rows["source"] == "BUSI"])["lesion_auc"].value >= 0.86
+
+
+@pytest.mark.parametrize("protocol", [GROUPED, EXTERNAL])
+def test_the_default_model_gives_at_most_two_percent_of_cancers_low(protocol):
+    assert metrics.figures(read_run(WEIGHTS / "lesion").rows(protocol))["cancers_low"].value <= 0.02
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_no_shipped_model_was_trained_on_an_example(data, name):
+    card = read_card(WEIGHTS / name)
+    examples = [case for case in load_dataset(data / "breast").cases if case.is_example]
+    assert [card.was_trained_on(case.read_scan()) for case in examples] == [False] * 12
+    assert card.was_trained_on(load_dataset(data / "busi").cases[0].read_scan())
+
+
+def test_the_weights_stay_small():
+    shipped = [path for name in [*METHODS, "guard"] for path in (WEIGHTS / name).iterdir()]
+    assert sum(path.stat().st_size for path in shipped) < 40e6
+
+
+@pytest.mark.parametrize(("about", "message"), [(b'{"format": 2}', "upgrade"), (b"[]", "damaged")])
+def test_a_newer_or_damaged_run_is_named(about, message):
+    with pytest.raises(BussieError, match=message):
+        parse_run(about, b"file\n")

@@ -1,0 +1,173 @@
+import copy
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from pytorch_grad_cam import GradCAM
+from sklearn.datasets import load_sample_image
+from torch import nn
+
+from bussie import BussieError, Refusal, Scan, read_scan
+from bussie.models.backbones import architecture, to_input
+from bussie.models.calibration import logit
+from bussie.models.grid.networks import Network, view_boxes
+from bussie.models.registry import METHODS
+from bussie.models.vgg16.model import make_head
+from bussie.models.vgg16.winograd import Winograd
+from bussie.scans.despeckle import despeckled_input
+from bussie.scans.geometry import Box, dice, resize
+from bussie.scans.marks import draw_screen
+from bussie.training.impostors import GREY_IMPOSTORS, doppler
+from tests.support import dicom, drawn, region
+
+GREY, MASK = drawn()
+SCAN, BENIGN, NORMAL = (
+    Scan.from_grey(drawn(kind)[0]) for kind in ("malignant", "benign", "normal")
+)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_model_gives_the_fields_and_a_map_of_this_image_and_class(models, name):
+    with torch.inference_mode():
+        reading = models(name).read(SCAN)
+    assert 0 < reading.malignancy_risk < 1
+    assert sum(reading.probabilities.values()) == pytest.approx(1)
+    assert (reading.lesions is None) == (name != "lesion")
+    assert reading.heatmap.shape == GREY.shape
+    assert (reading.heatmap.min(), reading.heatmap.max()) == pytest.approx((0, 1), abs=0.2)
+    maps, other = reading.heatmaps, models(name).read(BENIGN).heatmaps
+    assert np.abs(maps["malignant"] - maps["benign"]).max() > 0.3
+    assert np.abs(maps["malignant"] - other["malignant"]).max() > 0.3
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_model_refuses_doppler_and_another_organ(models, name):
+    with pytest.raises(Refusal, match="Doppler"):
+        models(name).read(Scan("flow", doppler(GREY, np.random.default_rng(0))))
+    with pytest.raises(Refusal, match="thyroid"):
+        models(name).read(read_scan(dicom(GREY, BodyPartExamined="THYROID")))
+
+
+@pytest.mark.parametrize("kind", [*GREY_IMPOSTORS, "real photograph"])
+def test_what_is_not_ultrasound_is_refused(model, kind):
+    draw = GREY_IMPOSTORS.get(kind, lambda _: load_sample_image("china.jpg")[..., 1])
+    with pytest.raises(Refusal, match="does not look like ultrasound"):
+        model.read(Scan.from_grey(draw(np.random.default_rng(12345))))
+
+
+def test_an_unfamiliar_scanner_is_read(model, data):
+    for path in (data / "dicom" / "breast").iterdir():
+        assert model.read(read_scan(path), explain=False).mm_per_pixel > 0.1
+
+
+def test_vgg16_has_the_papers_parameter_counts(models):
+    trainable = sum(p.numel() for p in make_head().parameters() if p.requires_grad)
+    frozen = sum(
+        p.numel() for p in models("vgg16").convolutions.parameters() if not p.requires_grad
+    )
+    assert (trainable, frozen + trainable) == (34_978, 14_749_666)
+
+
+@pytest.mark.parametrize("size", [(8, 8), (14, 9)])
+def test_winograd_equals_a_plain_convolution(size):
+    torch.manual_seed(0)
+    convolution, maps = nn.Conv2d(5, 7, 3, padding=1), torch.randn(1, 5, *size)
+    torch.testing.assert_close(Winograd(convolution)(maps), convolution(maps), atol=1e-4, rtol=0)
+
+
+def test_the_quick_grad_cam_equals_the_stock_one_and_depends_on_the_weights(models):
+    vgg16 = copy.deepcopy(models("vgg16"))
+    pooling = (nn.MaxPool2d(2), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    whole = nn.Sequential(vgg16.convolutions, *pooling, vgg16.head).cpu()
+    with GradCAM(whole, [whole[0]]) as cam:
+        stock = cam(
+            to_input(despeckled_input(GREY)[None]).cpu().requires_grad_(), [lambda s: s[1] - s[0]]
+        )[0]
+    vgg16 = copy.deepcopy(models("vgg16"))
+    ours = vgg16.read(SCAN).heatmaps["malignant"]
+    assert np.corrcoef(resize(ours, 224, 224).ravel(), stock.ravel())[0, 1] > 0.99
+    torch.manual_seed(0)
+    vgg16.head = make_head().eval().requires_grad_(False)
+    assert np.abs(vgg16.read(SCAN).heatmaps["malignant"] - ours).max() > 0.3
+
+
+def test_the_nine_views_tile_the_scan_twice_and_share_the_evidence(models):
+    tissue, covered = Box(3, 5, 101, 67), np.zeros((80, 110), int)
+    for box in view_boxes(tissue):
+        covered[box.slices] += 1
+    assert set(covered[tissue.slices].ravel()) == {3}
+    assert covered.sum() == 3 * tissue.area
+    shares = models("grid").read(SCAN).view_shares["malignant"]
+    assert (len(shares), sum(shares.values())) == (9, pytest.approx(1))
+
+
+@pytest.mark.parametrize("name", ["alexnet", "googlenet", "shufflenet_v2_x1_0"])
+def test_a_torchvision_network_split_in_two_is_the_whole_network(name):
+    module = (
+        architecture(f"torchvision.{name}")
+        .eval()
+        .requires_grad_(False)
+        .to(to_input(GREY[None]).device)
+    )
+    network = Network(module)
+    views = network.views(GREY)[:1]
+    torch.testing.assert_close(network.outputs(network.maps(views)), module(to_input(views)).cpu())
+
+
+def test_the_lesion_is_outlined_and_judged(model):
+    reading, benign = model.read(SCAN), model.read(BENIGN)
+    assert dice(reading.mask(GREY.shape), MASK) > 0.8
+    assert reading.malignancy_risk == reading.lesions[0].risk > 2 * benign.malignancy_risk
+    normal = model.read(NORMAL)
+    assert (normal.lesions, normal.predicted_class) == ([], "normal")
+    assert normal.malignancy_risk > 0
+
+
+def test_two_lesions_are_both_outlined(model):
+    both = np.hstack([drawn("benign")[0][:, 150:450], drawn("benign", 3)[0][:, 100:450]])
+    assert len(model.read(Scan.from_grey(both)).lesions) == 2
+
+
+def test_a_screen_capture_gives_the_result_of_the_cropped_scan(model):
+    screen, box = draw_screen(GREY, np.random.default_rng(1))
+    cropped, captured = model.read(SCAN), model.read(Scan.from_grey(screen))
+    assert logit(captured.malignancy_risk) == pytest.approx(logit(cropped.malignancy_risk), abs=0.2)
+    assert captured.lesions[0].box == pytest.approx(cropped.lesions[0].box.moved(*box[:2]), abs=3)
+
+
+def test_a_box_overrules_the_outline_and_keeps_the_unedited_risk(model):
+    box = Box(30, 250, 120, 70)
+    reading = model.read(SCAN, box=box)
+    (lesion,) = reading.lesions
+    assert (lesion.chosen_by, lesion.box.within(box)) == ("user", lesion.box)
+    assert reading.unedited_risk == model.read(SCAN).malignancy_risk != reading.malignancy_risk
+
+
+@pytest.mark.parametrize(
+    "box", [(700, 0, 50, 50), (9, 9, 2, 2), (9, 9, -50, 50), (1, 2, 3), (np.nan,) * 4]
+)
+def test_a_box_must_cover_tissue(model, box):
+    with pytest.raises(BussieError, match="box"):
+        model.read(SCAN, box=box)
+
+
+def test_a_loop_is_judged_at_its_lesion_and_a_split_screen_at_its_higher_risk(model):
+    alone = model.read(SCAN).malignancy_risk
+    loop = model.read(read_scan(dicom(np.stack([GREY * 0, NORMAL.grey, GREY, NORMAL.grey]))))
+    assert (loop.frame, loop.malignancy_risk) == (3, pytest.approx(alone))
+    regions = [region((0, 0, 600, 480)), region((600, 0, 600, 480))]
+    split = model.read(read_scan(dicom(np.hstack([BENIGN.grey, GREY]), regions=regions)))
+    assert split.malignancy_risk == pytest.approx(alone)
+    assert [lesion.box.x > 600 for lesion in split.lesions] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["lesion", "vgg16"])
+def test_threads_get_the_result_that_they_would_get_alone(models, name):
+    scans = [SCAN, BENIGN] * 2
+    alone = [models(name).read(scan) for scan in scans[:2]] * 2
+    for together, expected in zip(
+        ThreadPoolExecutor(4).map(models(name).read, scans), alone, strict=True
+    ):
+        assert together.malignancy_risk == pytest.approx(expected.malignancy_risk, abs=1e-5)
+        assert np.allclose(together.heatmap, expected.heatmap, atol=1e-3)

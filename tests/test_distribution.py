@@ -1,0 +1,68 @@
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support import BUSSIE, ROOT, dicom, drawn, write
+
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
+    return [block for page in DOCS for block in pattern.findall(page.read_text("utf-8"))]
+
+
+def test_a_wheel_works_outside_the_checkout(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    for part in (
+        "_bundle/app.py",
+        "_bundle/pages/read.py",
+        "_bundle/.streamlit/config.toml",
+        "ui/viewer.js",
+    ):
+        assert (tmp_path / "site" / "bussie" / part).is_file()
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    where = "from bussie.locations import WEIGHTS; print(WEIGHTS)"
+    assert "_bundle" in subprocess.check_output([sys.executable, "-c", where], text=True, **options)
+    row = subprocess.check_output(
+        [*BUSSIE, "predict", write(tmp_path / "a.png", drawn()[0])], **options
+    )
+    assert json.loads(row)["status"] == "ok"
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.splitlines()[-1][:30])
+def test_the_docs_python_examples_run(code, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "scan.dcm", dicom(drawn()[0]))
+    exec(code, {})
+    assert capsys.readouterr().out
+
+
+def test_the_docs_commands_use_options_that_exist(cli):
+    lines = [line for block in blocks("sh") for line in block.replace("\\\n", " ").splitlines()]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("bussie ")
+    ]
+    assert len(commands) > 10
+    for command, *arguments in commands:
+        known = re.findall(r"--[\w-]+", cli(command, "--help").stdout)
+        assert known
+        assert {word for word in arguments if word.startswith("--")} <= set(known)
+
+
+def test_the_docs_links_lead_somewhere():
+    links = [
+        (page, link)
+        for page in DOCS
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []

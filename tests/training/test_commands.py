@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+
+import bussie
+from bussie.evaluation.run import read_run
+from bussie.training import vgg16
+from bussie.training.grid import protocols as grid
+from bussie.training.grid import selection
+from bussie.training.lesion import decoders, examples
+from bussie.training.lesion import protocols as lesion
+from tests.support import class_folders, write
+
+COUNTS = {"benign": 10, "malignant": 10}
+
+
+@pytest.fixture(scope="module")
+def scans(tmp_path_factory):
+    return class_folders(tmp_path_factory.mktemp("data") / "site", COUNTS)
+
+
+@pytest.fixture(autouse=True)
+def _small_budgets(monkeypatch):
+    monkeypatch.setattr(vgg16, "EPOCHS", 20)
+    monkeypatch.setattr(grid, "FOLDS", 2)
+    monkeypatch.setattr(selection, "INCA_SIZES", (100, 110))
+    monkeypatch.setattr(lesion, "FOLDS", 3)
+    monkeypatch.setattr(decoders, "MIN_STEPS", 25)
+    monkeypatch.setattr(examples, "CLOSE_UP_COPIES", 1)
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "protocols"),
+    [("vgg16", [], 3), ("grid", ["--networks", "MobileNetV2"], 7), ("lesion", ["--quick"], 1)],
+)
+def test_training_on_own_data_gives_a_model_that_reads(
+    method, options, protocols, scans, cli, tmp_path
+):
+    assert cli("train", method, scans, "--output", tmp_path / "own", *options).exit_code == 0
+    model, run = bussie.load_model(tmp_path / "own"), read_run(tmp_path / "own")
+    benign, malignant = (model.read(bussie.simulated_scan(kind, seed=7)) for kind in COUNTS)
+    assert benign.malignancy_risk < malignant.malignancy_risk
+    assert (model.name, len(run.rows()), len(run.about.protocols)) == ("own", 20, protocols)
+    assert model.card.was_trained_on(bussie.read_scan(scans / "benign" / "0.png"))
+    if method == "vgg16":  # seeded, and the second run computes no features
+        cached = sorted((tmp_path / "own.cache").rglob("*.npy"))
+        cli("train", method, scans, "--output", tmp_path / "own", "--quick")
+        assert bussie.load_model(tmp_path / "own").card.version == model.card.version
+        assert sorted((tmp_path / "own.cache").rglob("*.npy")) == cached
+    if method == "grid":
+        assert len(run.about.details["left_out"]) == 15
+
+
+def test_too_little_data_is_refused_and_damages_nothing(cli, tmp_path):
+    few = class_folders(tmp_path / "few", {"benign": 3, "malignant": 3})
+    card = write(tmp_path / "model" / "card.json", b"old")
+    for command in (["train", "vgg16"], ["calibrate"]):
+        result = cli(*command, few, "--output", card.parent)
+        assert (result.exit_code, "too little data" in result.stderr) == (2, True)
+    assert card.read_bytes() == b"old"
+
+
+def test_the_lesion_model_needs_masks_and_a_foreign_folder_is_left_alone(cli, tmp_path):
+    bare = class_folders(tmp_path / "bare", COUNTS, masks=False)
+    assert "mask" in cli("train", "lesion", bare, "--output", tmp_path / "model").stderr
+    assert "holds something else" in cli("train", "vgg16", bare, "--output", bare).stderr
+
+
+def test_calibration_changes_only_the_risk_and_reports_out_of_fold(scans, cli, model, tmp_path):
+    assert cli("calibrate", scans, "--output", tmp_path / "site").exit_code == 0
+    site, scan = bussie.load_model(tmp_path / "site"), bussie.simulated_scan()
+    before, after = model.read(scan), site.read(scan)
+    assert site.card.weights_sha256 == model.card.weights_sha256
+    assert after.probabilities == before.probabilities
+    assert np.array_equal(after.lesions[0].mask, before.lesions[0].mask)
+    assert after.malignancy_risk == after.lesions[0].risk != before.malignancy_risk
+    figures = json.loads((tmp_path / "site" / "metrics.json").read_text())["protocols"]
+    assert figures["grouped"]["scans"] == figures["before"]["scans"] == 20
+    assert read_run(tmp_path / "site").rows()["fold"].nunique() == 5
