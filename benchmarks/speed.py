@@ -136,7 +136,8 @@ def in_browser(cases, report):
             page.get_by_text("Compare all models").click()
             expect(page.locator("figcaption")).to_have_count(3, timeout=120_000)
             print(
-                f"Memory with all three: {psutil.Process(process.pid).memory_info().rss / 1e9:.2f} GB"
+                "Memory with all three: "
+                f"{psutil.Process(process.pid).memory_info().rss / 1e9:.2f} GB"
             )
 
             page.goto(f"{url}/results")

@@ -10,8 +10,10 @@ from bussie.ui.widgets import plain
 enter_page()
 st.header(f"Bussie {__version__}", anchor=False)
 st.markdown(
-    "Every model refuses what does not look like grey-scale ultrasound. Ultrasound of another organ "
-    "is not reliably detected. Risks assume the share of cancers in the training data, which is far "
+    "Every model refuses what does not look like grey-scale ultrasound. Ultrasound of another "
+    "organ "
+    "is not reliably detected. Risks assume the share of cancers in the training data, which is "
+    "far "
     "above screening's."
 )
 for name in shelf.folders():

@@ -13,7 +13,8 @@ if batch.latest() is None:
     st.header("Read many scans", anchor=False)
     st.markdown(
         "Add scans or a zip on the left, and get a table sorted by risk.\n\n"
-        "With labels (a sheet, or a zip of folders named *normal*, *benign* and *malignant*) you also "
+        "With labels (a sheet, or a zip of folders named *normal*, *benign* and *malignant*) you "
+        "also "
         "get an audit and the model's figures on your data."
     )
 batch.show()

@@ -12,12 +12,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (
-    serve.serve,
-    predict.predict,
-    bench.evaluate,
-    bench.train,
-    bench.calibrate,
-    download.download,
-):
-    app.command()(friendly(_command))
+app.command()(friendly(serve.serve))
+app.command()(friendly(predict.predict))
+app.command()(friendly(bench.evaluate))
+app.command()(friendly(bench.train))
+app.command()(friendly(bench.calibrate))
+app.command()(friendly(download.download))

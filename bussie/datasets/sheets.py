@@ -104,7 +104,8 @@ def _find_table(data: bytes, options: SheetOptions) -> tuple[list[str], dict[int
         raise BussieError("Several tabs of the workbook hold labels; save the right one alone.")
     if not tables:
         raise BussieError(
-            f"No row of the sheet names both a file column ({options.file_column or 'image, file, ID'}"
+            "No row of the sheet names both a file column "
+            f"({options.file_column or 'image, file, ID'}"
             f") and a label column ({options.label_column or 'label, class, pathology'}); "
             "name them with --file-column and --label-column."
         )

@@ -42,11 +42,11 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
-    count: tuple[int, int] | None = None
+    tally: tuple[int, int] | None = None
     """For a share: how many, of how many."""
 
     def __str__(self) -> str:
-        count = f", {self.count[0]} of {self.count[1]}" if self.count else ""
+        count = f", {self.tally[0]} of {self.tally[1]}" if self.tally else ""
         return f"{self.value:.3f} ({self.low:.3f}–{self.high:.3f}){count}"
 
 

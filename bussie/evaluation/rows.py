@@ -22,7 +22,7 @@ def result_columns(record: Mapping[str, Any]) -> dict[str, Any]:
     row |= {f"p_{name}": (record["probabilities"] or {}).get(name) for name in CLASSES}
     lesions = record["lesions"]
     row["lesion_count"] = None if lesions is None else len(lesions)
-    first = lesions[0] if lesions else {"box": [None] * 4, "measurements": {}}
+    first: dict[str, Any] = lesions[0] if lesions else {"box": [None] * 4, "measurements": {}}
     row |= dict(zip(("box_x", "box_y", "box_width", "box_height"), first["box"], strict=True))
     return row | {size: first["measurements"].get(size) for size in _SIZES}
 

@@ -158,6 +158,6 @@ def _summary(rows: pd.DataFrame) -> dict[str, Any]:
         **dict.fromkeys(reasons),
         **{name: figure.value for name, figure in found.items()},
         "intervals": {name: [round(f.low, 4), round(f.high, 4)] for name, f in found.items()},
-        "counts": {name: figure.count for name, figure in found.items() if figure.count},
+        "counts": {name: figure.tally for name, figure in found.items() if figure.tally},
         "reasons": {name: reason for name, reason in reasons.items() if name not in found},
     }

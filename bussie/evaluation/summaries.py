@@ -96,7 +96,8 @@ def on_shared_scans(sets: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]
         .set_index(["source", "file"], drop=False)
         for name, rows in sets.items()
     }
-    shared, kept = next(iter(lesions.values())).index, []
+    shared = next(iter(lesions.values())).index
+    kept: list[str] = []
     for name, rows in lesions.items():
         if not (both := shared.intersection(rows.index)).empty:
             shared, kept = both, [*kept, name]

@@ -99,4 +99,5 @@ class Finding:
         first_mm, second_mm = (view.reading.mm_per_pixel for view in self.views)
         if first_mm and second_mm:
             return format_lengths([*lengths, across * second_mm / first_mm], first_mm)
-        return f"{format_lengths(lengths, first_mm)}, and {format_lengths([across], second_mm)} in view 2"
+        third = format_lengths([across], second_mm)
+        return f"{format_lengths(lengths, first_mm)}, and {third} in view 2"

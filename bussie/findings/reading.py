@@ -56,6 +56,8 @@ class Reading:
     """The model's own risk, where the user has changed the lesions."""
     missed_risk: float = 0.0
     """The risk of a scan in which no lesion is outlined."""
+    doubtful: Box | None = None
+    """With no lesion outlined: the spot that came near it, if one did."""
     view_shares: dict[str, dict[str, float]] = field(default_factory=dict)
     """For `grid`: by class, each view's share of the Grad-CAM evidence."""
 
@@ -95,14 +97,14 @@ class Reading:
 
     def to_record(self) -> dict[str, Any]:
         """The fields of a result, as JSON takes them."""
-        lesions = self.lesions
+        lesions = [lesion.to_record(self.mm_per_pixel) for lesion in self.lesions or []]
         return refusal_record(self.file, self.model, None) | {
             "status": "ok",
             "malignancy_risk": self.malignancy_risk,
             "suspicion": self.suspicion,
             "predicted_class": self.predicted_class,
             "probabilities": self.probabilities,
-            "lesions": lesions and [lesion.to_record(self.mm_per_pixel) for lesion in lesions],
+            "lesions": None if self.lesions is None else lesions,
             "frame": self.frame,
             "mm_per_pixel": self.mm_per_pixel,
         }

@@ -62,7 +62,7 @@ def load_backbone(name: str, sha256: str | None = None, *, part: str = "") -> An
         }
     network.load_state_dict(weights, assign=True)
     network = network.eval().requires_grad_(False).to(device())
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)
 
 
 @cache

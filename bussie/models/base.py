@@ -115,7 +115,8 @@ class Model(ABC):
 
     def _run(self, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         if self.executor is None:
-            return work(*args, **kwargs)
+            with torch.inference_mode(False):  # a caller's inference mode would stop Grad-CAM
+                return work(*args, **kwargs)
         return self.executor.submit(work, *args, **kwargs).result()
 
     def _calibrated(self, lesion: Lesion) -> Lesion:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 import safetensors.numpy
@@ -42,7 +42,7 @@ class Card(BaseModel):
         "of patients."
     )
     limits: list[str] = []
-    classes: list[Literal["normal", "benign", "malignant"]]
+    classes: list[Annotated[str, StringConstraints(pattern="^(normal|benign|malignant)$")]]
     preprocessing: str
     backbones: dict[_BackboneName, _Sha256]
     calibration: Calibration = Calibration()

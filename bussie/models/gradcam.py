@@ -47,7 +47,7 @@ def grad_cam(
     def target(scores: Tensor) -> Tensor:
         return scores[class_index] - scores.mean()
 
-    with torch.inference_mode(False), torch.enable_grad():
+    with torch.enable_grad():
         tail = _Tail(scores_of, activations.device)
         cam = _UnscaledGradCAM(tail, [tail.layer])
         try:

@@ -42,8 +42,9 @@ def load_model(model: str | os.PathLike[str] | None = None) -> "Model":
 
 
 def build_model(card: Card, weights: Weights) -> "Model":
+    import torch
+
     class_name = METHODS[card.method]
-    model: Model = getattr(import_module(f"bussie.models.{card.method}.model"), class_name)(
-        card, weights
-    )
-    return model
+    kind = getattr(import_module(f"bussie.models.{card.method}.model"), class_name)
+    with torch.inference_mode(False):  # Grad-CAM cannot pass through inference tensors
+        return kind(card, weights)

@@ -24,6 +24,7 @@ _PATIENT_AND_STUDY = (
     "PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID "
     "AccessionNumber ReferringPhysicianName"
 ).split()  # fmt: skip
+_NAMES = ("PatientName", "ReferringPhysicianName")
 _IDENTIFIERS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
 _UTF_8 = "ISO_IR 192"
 _FIRST_SERIES_NUMBER = 9001
@@ -41,18 +42,25 @@ def dicom_results(finding: Finding, card: Card, pdf: bytes) -> dict[str, Dataset
     results: dict[str, Dataset] = {}
     try:
         for number, view in enumerate(finding.views, start=1):
-            if view.scan.header is None or not view.reading.lesions:
+            if view.scan.header is None:
                 continue
-            suffix, source = f"-view{number}" if finding.second else "", _source(view)
-            results[f"outline{suffix}.dcm"] = _segmentation(view, source, card)
-            results[f"measurements{suffix}.dcm"] = hd.sr.ComprehensiveSR(
-                evidence=[source],
-                content=measurement_report(view, source, card, finding.first.assessment.category),
-                is_complete=True,
-                series_description="Bussie measurements",
-                **_new_instance(),
-            )
-        results["report.dcm"] = _encapsulated(pdf, _source(finding.first))
+            suffix, source, own = f"-view{number}" if finding.second else "", _source(view), {}
+            if view.reading.lesions:
+                own[f"outline{suffix}.dcm"] = _segmentation(view, source, card)
+                own[f"measurements{suffix}.dcm"] = hd.sr.ComprehensiveSR(
+                    evidence=[source],
+                    content=measurement_report(
+                        view, source, card, finding.first.assessment.category
+                    ),
+                    is_complete=True,
+                    series_description="Bussie measurements",
+                    **_new_instance(),
+                )
+            if view is finding.first:
+                own["report.dcm"] = _encapsulated(pdf, source)
+            for result in own.values():
+                _set(result, {keyword: view.scan.tag(keyword) for keyword in _NAMES})
+            results |= own
     except (ValueError, TypeError, AttributeError, KeyError):  # their text may quote the patient
         raise BussieError(
             "The scan's DICOM header has values that a valid result cannot carry; use the PDF."
@@ -74,16 +82,14 @@ def to_zip(results: dict[str, Dataset]) -> bytes:
 
 
 def _source(view: View) -> Dataset:
-    """The scan's header as one frame with no place in space, which is what was read."""
+    """The scan's header with no place in space, which a hand-held probe does not have."""
     source = copy.deepcopy(view.scan.header or Dataset())
     source.decode()
     source.SpecificCharacterSet = _UTF_8
-    for keyword in (*_PATIENT_AND_STUDY, "PatientOrientation"):
-        setattr(source, keyword, view.scan.tag(keyword) if keyword != "PatientOrientation" else "")
+    # highdicom quotes unusual names in its warnings, so it is shown none.
+    _set(source, {key: "" if key in _NAMES else view.scan.tag(key) for key in _PATIENT_AND_STUDY})
     for keyword in ("FrameOfReferenceUID", "ImagePositionPatient", "ImageOrientationPatient"):
         source.pop(keyword, None)
-    if "NumberOfFrames" in source:
-        source.NumberOfFrames = 1
     return source
 
 
@@ -102,8 +108,12 @@ def _segmentation(view: View, source: Dataset, card: Card) -> Dataset:
     algorithm = hd.AlgorithmIdentificationSequence(
         "Bussie", codes.DCM.ArtificialIntelligence, card.version
     )
+    # highdicom wants a mask for every frame of a loop, so it is shown the one frame as a picture.
+    picture = copy.deepcopy(source)
+    picture.SOPClassUID = uid.UltrasoundImageStorage
+    picture.pop("NumberOfFrames", None)
     segmentation = hd.seg.Segmentation(
-        source_images=[source],
+        source_images=[picture],
         pixel_array=np.stack([lesion.mask for lesion in lesions], axis=-1)[None],
         segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
         segment_descriptions=[
@@ -127,6 +137,9 @@ def _segmentation(view: View, source: Dataset, card: Card) -> Dataset:
         **_new_instance(),
     )
     segmentation.PatientOrientation = ""
+    for element in segmentation.iterall():
+        if element.keyword == "ReferencedSOPClassUID":
+            element.value = source.SOPClassUID
     if view.reading.frame:
         for frame in segmentation.PerFrameFunctionalGroupsSequence:
             origin = frame.DerivationImageSequence[0].SourceImageSequence[0]
@@ -138,8 +151,9 @@ def _encapsulated(pdf: bytes, source: Dataset) -> Dataset:
     """PS3.3 A.45.1."""
     document, now = Dataset(), datetime.now()
     document.SpecificCharacterSet = _UTF_8
-    document.update({key: source[key].value for key in (*_PATIENT_AND_STUDY, "StudyInstanceUID")})
-    document.update(
+    _set(document, {key: source[key].value for key in (*_PATIENT_AND_STUDY, "StudyInstanceUID")})
+    _set(
+        document,
         {
             "SOPClassUID": uid.EncapsulatedPDFStorage,
             "SOPInstanceUID": hd.UID(),
@@ -159,10 +173,15 @@ def _encapsulated(pdf: bytes, source: Dataset) -> Dataset:
             "MIMETypeOfEncapsulatedDocument": "application/pdf",
             "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
             "EncapsulatedDocumentLength": len(pdf),
-        }
+        },
     )
     if "IssuerOfPatientID" in source:
         document.IssuerOfPatientID = source.IssuerOfPatientID
     document.file_meta = FileMetaDataset()
     document.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     return document
+
+
+def _set(dataset: Dataset, values: dict[str, Any]) -> None:
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)

@@ -49,7 +49,9 @@ def _is_mark(tissue: Colour, patch: Mask, solid: np.ndarray) -> bool:
     depth = cv2.distanceTransform(patch.astype(np.uint8), cv2.DIST_L2, 3)
     is_one_ink = tissue[depth > 1.5].std(axis=0).max() < 12
     is_ragged = len(points) < 0.85 * cv2.contourArea(cv2.convexHull(points.astype(np.int32)))
-    return bool(depth.max() < 5 and (solid[patch].mean() < 0.45 or (is_one_ink and is_ragged)))
+    thick_share = solid[patch].mean()
+    is_stroke = thick_share < 0.45 or (is_one_ink and (is_ragged or thick_share < 0.7))
+    return bool(depth.max() < 5.5 and is_stroke)
 
 
 def _off_tint(tissue: Colour) -> np.ndarray:

@@ -23,7 +23,7 @@ def read_scan(
     name: str | None = None,
     mm_per_pixel: float | None = None,
 ) -> Scan:
-    """Decode a file, or its bytes, or raise `Refusal`. `mm_per_pixel` overrides the file's scale."""
+    """Decode a file, or its bytes, or raise `Refusal`. `mm_per_pixel` overrides its scale."""
     if mm_per_pixel is not None and not 0 < mm_per_pixel < math.inf:
         raise BussieError("The scale must be a positive number of mm per pixel.")
     try:

@@ -72,7 +72,8 @@ def train(job: Job) -> Trained:
             "It does not outline, and may lean on callipers, text or the scanner's look.",
         ],
         classes=list(CLASSES),
-        preprocessing="Tissue region, grey, 5 × 5 median filter, 224 × 224 × 3, ImageNet normalisation.",
+        preprocessing="Tissue region, grey, 5 × 5 median filter, 224 × 224 × 3, "
+        "ImageNet normalisation.",
         backbones={hub.VGG16: hub.CHECKSUMS[hub.VGG16]},
         calibration=Calibration.fit(scores[GROUPED][:, 1], is_cancer),
     )

@@ -20,7 +20,8 @@ def current_entry(welcome: str) -> Entry | None:
     """Draws the sidebar's controls or, with no scan open, a welcome with the same controls."""
     own = desk()
     for name, reason in own.refusals:
-        st.warning(f"**{plain(name)}**: {plain(reason)}", icon=":material/block:")
+        place = st.sidebar if own.current else st.container()  # a scan on show keeps its room
+        place.warning(f"**{plain(name)}**: {plain(reason)}", icon=":material/block:")
     if not own.entries:
         with st.container(width=720):
             st.header(welcome, anchor=False)
@@ -59,7 +60,7 @@ def _scan_list() -> None:
     st.selectbox(
         f"Open scans ({len(by_id)})",
         list(by_id),
-        None,
+        0 if own.current else None,
         lambda key: by_id[key].title,
         key="open-scan",
         on_change=show,

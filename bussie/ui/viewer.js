@@ -25,8 +25,9 @@ function drawPane(pane, data) {
   if (pane.heat) add(svg, "image", { href: pane.heat, width, height, opacity: pane.opacity, class: "heat" });
   const marks = add(svg, "g", { class: "marks" });
   for (const shape of data.shapes) {
-    add(marks, "polygon", { points: shape.outline.join(" "), stroke: shape.colour });
-    for (const line of [...shape.axes, shape.depth]) {
+    const kind = shape.axes ? "lesion" : "doubtful";
+    add(marks, "polygon", { points: shape.outline.join(" "), stroke: shape.colour, class: kind });
+    for (const line of shape.axes ? [...shape.axes, shape.depth] : []) {
       const [[x1, y1], [x2, y2]] = line;
       add(marks, "line", { x1, y1, x2, y2, class: line === shape.depth ? "depth" : "" });
     }

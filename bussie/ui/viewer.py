@@ -1,4 +1,4 @@
-"""The scan viewer. Zoom, pan, brightness and contrast live in the browser and change only the view."""
+"""The scan viewer. Zoom, pan, brightness and contrast change only the view, in the browser."""
 
 import base64
 from collections.abc import Callable, Sequence
@@ -51,6 +51,11 @@ def shapes_of(reading: Reading) -> list[dict[str, Any]]:
                 "at": [lesion.box.x + lesion.box.width / 2, lesion.box.bottom],
             }
         )
+    if reading.doubtful and reading.unedited_risk is None:
+        x, y, right, bottom = *reading.doubtful[:2], reading.doubtful.right, reading.doubtful.bottom
+        corners = [(x, y), (right, y), (right, bottom), (x, bottom)]
+        at = [(x + right) / 2, bottom]
+        shapes.append({"outline": corners, "colour": "white", "label": "doubtful", "at": at})
     return shapes
 
 

@@ -18,7 +18,8 @@ def test_a_sheet_gives_an_audit_figures_a_run_and_a_report(cli, tmp_path):
         "masks/b.png": encode(drawn("malignant", 1)[1]),
         "<img src=x>.png": b"",
     }
-    sheet = "Image;Label;Site\na;benign;=1+1\na copy;benign;x\nb;cancer;x\n<img src=x>;cancer;x\ngone;benign;x"
+    sheet = "Image;Label;Site\na;benign;=1+1\na copy;benign;x\nb;cancer;x\n"
+    sheet += "<img src=x>;cancer;x\ngone;benign;x"
     labels = write(tmp_path / "labels.csv", sheet.encode())
     result, figures = evaluate(
         cli, write(tmp_path / "own.zip", zipped(scans)), tmp_path / "run", "--labels", labels

@@ -41,7 +41,7 @@ class Candidate:
     close_up: Pooled
     context: Pooled
     cues: np.ndarray
-    """The finders' peak in log-odds, and whether it is their first choice. Zero for a user's box."""
+    """The finders' peak in log-odds, and 1 for their first choice. Zero for a user's box."""
 
     @property
     def features(self) -> np.ndarray:

@@ -30,6 +30,8 @@ from bussie.models.lesion.judge import Judge
 from bussie.scans.geometry import Box, place
 from bussie.scans.scan import Scan
 
+DOUBTFUL_PRESENCE = 0.2
+
 
 class Decoders(nn.Module):
     def __init__(self, finders: list[Decoder], refiner: Decoder) -> None:
@@ -63,6 +65,7 @@ class LesionModel(Model):
             for candidate, presence in zip(candidates, beliefs, strict=True)
             if presence > 0.5
         ]
+        doubtful = None
         if lesions:
             risk = max(lesion.risk for lesion in lesions)
             heatmaps = merge_heatmaps([lesion.heatmaps for lesion in lesions])
@@ -70,9 +73,17 @@ class LesionModel(Model):
             best = candidates[np.argmax(beliefs)]
             risk = self.judge.missed_risk(best.features, max(beliefs))
             heatmaps = self._explain(scan, area, best) if explain else {}
+            if max(beliefs) > DOUBTFUL_PRESENCE:
+                doubtful = Box.around(best.mask).moved(area.x, area.y)
         scores = class_scores(risk, max(beliefs))
         return Reading(
-            self.name, risk, scores, lesions, heatmaps, missed_risk=float(self.judge.missed[-1])
+            self.name,
+            risk,
+            scores,
+            lesions,
+            heatmaps,
+            doubtful=doubtful,
+            missed_risk=float(self.judge.missed[-1]),
         )
 
     def _judge_box(self, scan: Scan, box: Box) -> Lesion:

@@ -29,7 +29,7 @@ class Winograd(nn.Module):
 
     def __init__(self, convolution: nn.Conv2d) -> None:
         super().__init__()
-        self.convolution = convolution
+        self.weight, self.bias = convolution.weight, convolution.bias
         weights = convolution.weight.detach().permute(2, 3, 1, 0)
         self.kernels = (torch.kron(_TO_KERNEL, _TO_KERNEL) @ weights.reshape(9, -1)).view(
             36, *weights.shape[2:]
@@ -48,4 +48,5 @@ class Winograd(nn.Module):
         products = torch.bmm(spectra.view(36, -1, channels), self.kernels)
         blocks = (self.to_output @ products.flatten(1)).view(4, 4, rows, columns, -1)
         whole = blocks.permute(2, 0, 3, 1, 4).reshape(1, 4 * rows, 4 * columns, -1)
-        return (whole[:, :height, :width] + self.convolution.bias).permute(0, 3, 1, 2)
+        outputs = whole[:, :height, :width]
+        return (outputs if self.bias is None else outputs + self.bias).permute(0, 3, 1, 2)

@@ -64,7 +64,7 @@ def train(job: Job) -> Trained:
         summary=f"Judges the picture and eight strips of it with {', '.join(chosen.kept)}.",
         limits=["It does not outline, and may lean on callipers, text or the scanner's look."],
         classes=classes,
-        preprocessing="Tissue region, grey, nine views, each at its network's size and normalisation.",
+        preprocessing="Tissue region, grey, nine views, each sized and normalised for its network.",
         backbones=dict(features.backbones[name] for name in chosen.kept),
         calibration=Calibration.fit(scores[GROUPED][:, -1], is_cancer),
     )

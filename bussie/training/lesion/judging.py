@@ -16,9 +16,9 @@ from bussie.training.lesion.samples import Sample
 MALIGNANCY_C, VERIFIER_C, DESCRIPTOR_C = 1e-3, 1e-4, 1e-3
 # Features are 6 regions × 3 blocks × 384. The early block travels best between scanners, so it is
 # regularised least.
-BLOCK_GAINS = np.tile(np.repeat(np.float32([1, 0.6, 0.4]), 384), 6)
+BLOCK_GAINS = np.tile(np.repeat(np.array([1, 0.6, 0.4], np.float32), 384), 6)
 # The verifier sees only the close-up's lesion and margin: the finders have judged the context.
-VERIFIER_GAINS = np.repeat(np.float32([1, 1, 0, 0, 0, 0]), 1152)
+VERIFIER_GAINS = np.repeat(np.array([1, 1, 0, 0, 0, 0], np.float32), 1152)
 AUGMENTED_WEIGHT = 0.3
 NORMALS_OUTLINED = 0.10
 _MIN_NORMALS, _MIN_DESCRIBED = 20, 40

@@ -52,7 +52,8 @@ def train(job: Job) -> Trained:
         }
         if len(outlined) < MIN_GROUPS_PER_CLASS:
             raise BussieError(
-                f"There is too little data: {len(outlined)} distinct {label} scans have a mask, and "
+                f"There is too little data: {len(outlined)} distinct {label} scans have a mask, "
+                "and "
                 f"the lesion model needs {MIN_GROUPS_PER_CLASS}; add masks as NAME_mask.png."
             )
     fits = _Fits(job)
@@ -66,7 +67,7 @@ def train(job: Job) -> Trained:
     protocols = {
         GROUPED: Protocol(
             title="Grouped folds",
-            note="Five folds over all data sets. Thresholds and calibration are nested inside them.",
+            note="Five folds over all data. Thresholds and calibration are nested inside them.",
         )
     }
     kappas = _kappas(job, pd.concat(rows))

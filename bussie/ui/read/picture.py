@@ -39,11 +39,13 @@ def add_box(entry: Entry, model: "Model", box: list[float]) -> None:
 def show(entry: Entry, model: "Model", view: View) -> None:
     scan, reading = view.scan, view.reading
     place, classes = st.container(), list(reading.heatmaps)
+    # On a scan read as normal, what matters is where a cancer could still be.
+    first = "malignant" if reading.predicted_class == "normal" else reading.predicted_class
     with st.container(horizontal=True, vertical_alignment="bottom"):
         shown = st.selectbox(
             "Grad-CAM for",
             classes,
-            classes.index(reading.predicted_class) if reading.predicted_class in classes else 0,
+            classes.index(first) if first in classes else 0,
             key=f"class-{entry.id}-{model.name}-{reading.predicted_class}",
             placeholder="no outline",
             disabled=not classes,
@@ -58,7 +60,8 @@ def show(entry: Entry, model: "Model", view: View) -> None:
     colours = more.radio("Colours", list(COLOUR_MAPS), horizontal=True, key="colours")
     heat = reading.heatmaps.get(shown) if shown else None
     more.caption(
-        "Brighter colour is more evidence for the class. It shows where the model looked, not where disease is."
+        "Brighter colour is more evidence for the class. It shows where the model looked, not "
+        "where disease is."
     )
     more.download_button(
         "Download overlay",

@@ -106,7 +106,8 @@ def _pairing(entry: Entry, model: "Model", view: View) -> Finding:
         return Finding(view)
     size = f"Size {finding.dimensions}. " if finding.dimensions else ""
     st.info(
-        f"{size}Risk {format_risk(finding.risk)}, {suspicion_of(finding.risk)} suspicion. {finding.caveats[0]}"
+        f"{size}Risk {format_risk(finding.risk)}, {suspicion_of(finding.risk)} suspicion. "
+        f"{finding.caveats[0]}"
     )
     return finding
 

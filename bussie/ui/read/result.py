@@ -8,6 +8,7 @@ import streamlit as st
 from bussie.findings.finding import Finding, View
 from bussie.findings.risk import MEANINGS, NO_LESION, PREVALENCE_CAVEAT, bi_rads_range, format_risk
 from bussie.ui.desk import Entry
+from bussie.ui.read.picture import add_box
 from bussie.ui.widgets import plain
 
 if TYPE_CHECKING:
@@ -33,9 +34,11 @@ def show(entry: Entry, model: "Model", view: View) -> None:
     if "normal" not in model.card.classes:
         caveats.append("This model assumes that a lesion is present.")
     st.html(
-        f'<div class="verdict {suspicion}" role="status"><h2>{suspicion.capitalize()} suspicion</h2>'
+        f'<div class="verdict {suspicion}" role="status">'
+        f"<h2>{suspicion.capitalize()} suspicion</h2>"
         f"<p>{MEANINGS[suspicion]}</p>"
-        f'<p class="risk">Risk of malignancy <b>{format_risk(reading.malignancy_risk)}</b>{beside}</p>'
+        f'<p class="risk">Risk of malignancy '
+        f"<b>{format_risk(reading.malignancy_risk)}</b>{beside}</p>"
         f'<p class="small">{escape(" ".join(caveats))}</p></div>'
     )
     if model.card.was_trained_on(view.scan):
@@ -50,6 +53,9 @@ def _lesions(entry: Entry, model: "Model", view: View) -> None:
     work, reading = entry.work(model), view.reading
     if not reading.lesions:
         st.markdown(f"{NO_LESION} If you see one, draw a box around it.")
+    if reading.doubtful and reading.unedited_risk is None:
+        arguments = (entry, model, list(reading.doubtful))
+        st.button("Judge the doubtful spot as a lesion", on_click=add_box, args=arguments)
     for number, lesion in enumerate(reading.lesions or [], start=1):
         with st.container(border=True, gap=None):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -64,7 +70,8 @@ def _lesions(entry: Entry, model: "Model", view: View) -> None:
                 )
             st.markdown(
                 f"{lesion.measurements.describe(reading.mm_per_pixel)}  \n"
-                f"Risk {format_risk(lesion.risk)}, in the range of BI-RADS {bi_rads_range(lesion.risk)}"
+                f"Risk {format_risk(lesion.risk)}, in the range of BI-RADS "
+                f"{bi_rads_range(lesion.risk)}"
             )
     if reading.unedited_risk is not None and st.button("Restore the model's outlines"):
         work.lesions = list(work.original.lesions or [])

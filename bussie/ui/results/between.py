@@ -43,7 +43,8 @@ def show(runs: Mapping[str, Run], current: str) -> None:
         return
     shared = sets[current]
     st.caption(
-        f"The {len(shared)} benign and malignant scans of {plain(', '.join(shared['source'].unique()))} that these runs share."
+        f"The {len(shared)} benign and malignant scans of "
+        f"{plain(', '.join(shared['source'].unique()))} that these runs share."
     )
     figure = charts.roc(
         {name: charts.cancer_curve(rows) for name, rows in sets.items()},
@@ -63,7 +64,8 @@ def show(runs: Mapping[str, Run], current: str) -> None:
     grid(figures, "compare")
     if point:
         st.caption(
-            "The radiologists' categories come from the data set's workbook; it was not a blinded reading."
+            "The radiologists' categories come from the data set's workbook; it was not a "
+            "blinded reading."
         )
 
     first, second = st.columns(2)

@@ -28,7 +28,8 @@ def show(run: Run, name: str, rows: pd.DataFrame) -> None:
         st.info("Start the app with this run's model (`bussie serve --model DIR`) to see overlays.")
     if "fold" in rows and rows["fold"].notna().any() and files:
         st.caption(
-            "The risks are out of fold. The overlays are the finished model's, which was trained on these scans."
+            "The risks are out of fold. The overlays are the finished model's, which was trained "
+            "on these scans."
         )
     columns, drawn = st.columns(4), st.session_state.setdefault("gallery", {})
     for at, row in enumerate(worst[worst["file"].isin(files)].itertuples()):

@@ -30,7 +30,8 @@ def overview(run: Run) -> None:
         table(audit, "audit")
         st.text("\n".join(summaries.audit_notes(run)))
     st.markdown(
-        f"**{plain(about.model)}**, with 95% intervals from resampling patients and duplicate groups"
+        f"**{plain(about.model)}**, with 95% intervals from resampling patients and duplicate "
+        "groups"
     )
     table(summaries.overview(run), "overview")
     for name, reason in run.missing_aucs().items():
