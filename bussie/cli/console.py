@@ -1,6 +1,7 @@
 """Errors, progress and tables on a terminal."""
 
 import functools
+import io
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,6 +27,8 @@ def friendly(command: Callable[_P, None]) -> Callable[_P, None]:
 
     @functools.wraps(command)
     def run(*args: _P.args, **kwargs: _P.kwargs) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot carry every name
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             command(*args, **kwargs)
         except BrokenPipeError:

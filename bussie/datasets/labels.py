@@ -1,6 +1,7 @@
 """The three classes, and the words that people use for them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from bussie.errors import BussieError
@@ -17,7 +18,7 @@ _CLASS_OF_WORD = {word: name for name, words in _WORDS.items() for word in words
 
 def squash(text: str) -> str:
     """Only the letters and digits, in lower case."""
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def class_of(text: str, classes: Mapping[str, str] | None = None) -> str | None:

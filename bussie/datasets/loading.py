@@ -94,14 +94,12 @@ def _label_by_sheet(cases: list[Case], rows: list[Row]) -> tuple[list[Case], lis
             missing.append(row.number)
             continue
         earlier = row_of.setdefault(found[0], row)
-        if row.label and earlier.label and row.label != earlier.label:
+        if row.label != earlier.label:
             raise BussieError(
                 f"Rows {earlier.number} and {row.number} label '{row.file}' as {earlier.label} and "
                 f"as {row.label}; remove one, or choose other columns with --file-column and "
                 "--label-column."
             )
-        if not earlier.label:
-            row_of[found[0]] = row
     if not row_of:
         raise BussieError(
             f"No row of the sheet names one of the scans (row {rows[0].number} has "

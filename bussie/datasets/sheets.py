@@ -46,13 +46,13 @@ class SheetOptions:
 class Row:
     number: int  # as a spreadsheet shows it
     file: str
-    label: str | None
+    label: str
     patient: str | None
     columns: dict[str, str]  # all but the file, label and patient
 
 
 def read_sheet(data: bytes, options: SheetOptions | None = None) -> list[Row]:
-    """The rows that name a file."""
+    """The rows that have a label."""
     options = options or SheetOptions()
     header, body = _find_table(data, options)
     files = _columns(header, options.file_column, _FILE_HEADERS)
@@ -69,9 +69,9 @@ def read_sheet(data: bytes, options: SheetOptions | None = None) -> list[Row]:
     for number, cells in body.items():
         word = cells[label_at]
         label = class_of(word, options.classes)
-        if not cells[file_at] and label is None:
+        if label is None and not (cells[file_at] and word):  # a note, a total, or not labelled yet
             continue
-        if word and label is None:
+        if label is None:
             raise BussieError(
                 f"Row {number} of the sheet has the label '{word}', which could mean any class; "
                 f"say which with --classes, as in --classes '{word}=benign'."
@@ -84,7 +84,7 @@ def read_sheet(data: bytes, options: SheetOptions | None = None) -> list[Row]:
         patient = None if patient_at is None else cells[patient_at].casefold() or None
         rows.append(Row(number, cells[file_at], label, patient, others))
     if not rows:
-        raise BussieError("The sheet has a header and no rows; add a row for each scan.")
+        raise BussieError("The sheet has no labelled rows; add a row for each scan.")
     return rows
 
 
