@@ -31,8 +31,11 @@ function drawPane(pane, data) {
       const [[x1, y1], [x2, y2]] = line;
       add(marks, "line", { x1, y1, x2, y2, class: line === shape.depth ? "depth" : "" });
     }
-    const y = Math.min(shape.at[1], data.home[1] + 0.94 * data.home[3]);
-    add(marks, "text", { x: shape.at[0], y, dy: "1.3em" }).textContent = shape.label;
+    const y = Math.min(shape.at[1], data.home[1] + 0.9 * data.home[3]);
+    shape.label.forEach((words, row) => {
+      const place = { x: shape.at[0], y, dy: row ? "3em" : "1.3em", class: row ? "minor" : "" };
+      add(marks, "text", place).textContent = words;
+    });
   }
   return figure;
 }

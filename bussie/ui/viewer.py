@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 import streamlit as st
 
-from bussie.findings.measurements import format_lengths
 from bussie.findings.reading import Reading
 from bussie.reports.overlays import OUTLINE_RGB
 from bussie.scans.geometry import Box, contour
@@ -38,16 +37,14 @@ def shapes_of(reading: Reading) -> list[dict[str, Any]]:
     shapes = []
     for number, lesion in enumerate(reading.lesions or [], start=1):
         sizes = lesion.measurements
-        axes = [
-            float(np.hypot(*np.subtract(*axis))) for axis in (sizes.long_axis, sizes.short_axis)
-        ]
+        axes, rest = sizes.describe(reading.mm_per_pixel).split(", ", 1)
         shapes.append(
             {
                 "outline": (cv2.approxPolyDP(contour(lesion.mask), 0.8, True)[:, 0] + 0.5).tolist(),
                 "colour": f"rgb{OUTLINE_RGB[lesion.chosen_by]}",
                 "axes": [sizes.long_axis, sizes.short_axis],
                 "depth": sizes.depth,
-                "label": f"{number}: {format_lengths(axes, reading.mm_per_pixel)}",
+                "label": [f"{number}: {axes}", rest],
                 "at": [lesion.box.x + lesion.box.width / 2, lesion.box.bottom],
             }
         )
@@ -55,7 +52,7 @@ def shapes_of(reading: Reading) -> list[dict[str, Any]]:
         x, y, right, bottom = *reading.doubtful[:2], reading.doubtful.right, reading.doubtful.bottom
         corners = [(x, y), (right, y), (right, bottom), (x, bottom)]
         at = [(x + right) / 2, bottom]
-        shapes.append({"outline": corners, "colour": "white", "label": "doubtful", "at": at})
+        shapes.append({"outline": corners, "colour": "white", "label": ["doubtful"], "at": at})
     return shapes
 
 
