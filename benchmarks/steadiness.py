@@ -72,7 +72,7 @@ def main(folder, sessions=50, reads_each=10):
         result(pages[0], files[-1])
         state = "still running" if batch.get_by_text("Reading scans").count() else "finished"
         print(f"A read during a batch took {time.perf_counter() - started:.1f} s; batch {state}")
-        expect(batch.get_by_text("read with")).to_be_visible()
+        expect(batch.get_by_text("refused (model")).to_be_visible()
         for page in (*pages, batch):
             page.close()
 

@@ -89,7 +89,7 @@ def _table(batch: Batch) -> None:
     rows = batch.run.predictions.sort_values("malignancy_risk", ascending=False, kind="stable")
     is_labelled, refused = rows["label"].notna().any(), (rows["status"] == "refused").sum()
     st.subheader(
-        f"{len(rows) - refused} read with {plain(batch.model)}, {refused} refused", anchor=False
+        f"{len(rows) - refused} read, {refused} refused (model: {plain(batch.model)})", anchor=False
     )
     st.caption(f"Highest risk first. Tick a row to open it on the Read page. {PREVALENCE_CAVEAT}")
     shown = (

@@ -31,7 +31,8 @@ def page_file(name: str) -> Path:
 
 
 def navigate() -> None:
-    st.set_page_config("Bussie", ":material/radiology:", layout="wide")
+    # An emoji: the browser would fetch a Material icon from Google.
+    st.set_page_config("Bussie", "🩻", layout="wide")
     pages = [
         st.Page(page_file(name), title=title, default=name == "read")
         for name, title in PAGES.items()

@@ -30,8 +30,10 @@ def settle(page):
 
 
 def choose(page, label, option):
+    box = page.get_by_role("combobox", name=re.compile(label))
+    box.scroll_into_view_if_needed()  # scrolling closes an open list
     settle(page)
-    page.get_by_role("combobox", name=re.compile(label)).click()
+    box.click()
     page.get_by_role("option", name=option).first.click()
     settle(page)
 
@@ -194,7 +196,7 @@ def test_a_batch_is_sorted_exported_and_opened(visit, server):
     upload(page, {"labels.csv": b"file;label\na;cancer\n=b;benign\n"}, nth=1)
     settle(page)
     page.get_by_role("button", name="Read all").click()
-    expect(page.get_by_text("2 read with lesion, 1 refused")).to_be_visible()
+    expect(page.get_by_text("2 read, 1 refused")).to_be_visible()
     names = openpyxl.load_workbook(download(page, "Download xlsx")[1]).active["A"][1:]
     assert [(cell.value, cell.data_type) for cell in names] == [
         ("=b.png", "s"),
