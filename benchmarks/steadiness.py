@@ -79,6 +79,8 @@ def main(folder, sessions=50, reads_each=10):
         before = memory()
         for number in range(sessions):
             read_all([files[(number + at) % len(files)] for at in range(reads_each)])
+            if number % 10 == 9:
+                print(f"{number + 1} sessions: {memory() / before - 1:+.1%}", flush=True)
         after = memory()
         print(
             f"After {sessions * reads_each} reads in {sessions} closed sessions: "

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ _NEEDED_COLUMNS = (
     "malignancy_risk",
     "predicted_class",
 )
+_NUMBER_COLUMN = re.compile(r"group|fold|dice|(p|cam)_.+|.+_(risk|count|mm)")
 
 
 class Protocol(BaseModel):
@@ -132,17 +134,21 @@ def parse_run(about: bytes, predictions: bytes) -> Run:
             )
         names = pd.read_csv(io.BytesIO(predictions), nrows=0).columns
         texts = [name for name in names if name in _TEXT_COLUMNS or name.startswith(SHEET_PREFIX)]
+        numbers = [name for name in names if _NUMBER_COLUMN.fullmatch(name) and name not in texts]
         table = pd.read_csv(
             io.BytesIO(predictions),
-            dtype=dict.fromkeys(texts, str) | {"malignancy_risk": float},
+            dtype=dict.fromkeys(texts, str) | dict.fromkeys(numbers, float),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             low_memory=False,
         )
         table[texts] = table[texts].map(from_text)
         if not stored["protocols"] or not set(_NEEDED_COLUMNS) <= set(table):
             raise ValueError("Columns are missing.")
+        scored = metrics.scored(table)
+        is_whole = scored[list(_NEEDED_COLUMNS)].notna().all(axis=None)
+        if not (is_whole and scored["malignancy_risk"].between(0, 1).all()):
+            raise ValueError("A scored row has a gap, or a risk that is no probability.")
         return Run(About.model_validate(stored), table)
     except (ValueError, KeyError, TypeError):
         raise BussieError(

@@ -20,7 +20,7 @@ def sigmoid(log_odds: Any) -> Any:
 class Calibration(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    slope: float = Field(default=1.0, ge=0)
+    slope: float = Field(default=1.0, ge=0, le=1e6)
     intercept: float = 0.0
 
     @classmethod

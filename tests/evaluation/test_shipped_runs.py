@@ -50,3 +50,15 @@ def test_the_weights_stay_small():
 def test_a_newer_or_damaged_run_is_named(about, message):
     with pytest.raises(BussieError, match=message):
         parse_run(about, b"file\n")
+
+
+@pytest.mark.parametrize(
+    "cells", ["1,0.5,benign,0.6x", "1,7,benign,0.6", ",0.5,benign,0.6", "1,0.5,,0.6"]
+)
+def test_a_damaged_cell_of_a_run_is_refused(cells):
+    about = (WEIGHTS / "lesion" / "run.json").read_bytes()
+    start = "protocol,file,source,label,group,malignancy_risk,predicted_class,dice\n"
+    start += "grouped,a.png,own,benign,"
+    assert len(parse_run(about, f"{start}1,0.5,benign,0.6".encode()).rows()) == 1
+    with pytest.raises(BussieError, match="damaged"):
+        parse_run(about, f"{start}{cells}".encode())
