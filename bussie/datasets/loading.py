@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bussie.datasets import public
 from bussie.datasets.cases import Case, Dataset
-from bussie.datasets.files import File, key, list_files, sort_files
+from bussie.datasets.files import File, is_zip, key, list_files, list_zip, sort_files
 from bussie.datasets.labels import class_of, squash
 from bussie.datasets.sheets import Row, SheetOptions, read_sheet
 from bussie.errors import BussieError
@@ -18,6 +18,10 @@ def load_dataset(
     path: Path, *, labels: Path | None = None, options: SheetOptions | None = None
 ) -> Dataset:
     files = list(list_files(path))
+    scans = sort_files(files)[0]
+    if len(scans) == 1 and is_zip(scans[0].name) and isinstance(scans[0].content, Path):
+        files.remove(scans[0])  # a download's folder: one zip, and lists beside it
+        files += list_zip(scans[0].content)
     if labels is not None and not labels.is_file():
         raise BussieError(f"There is no sheet {labels}.")
     sheet = labels.read_bytes() if labels else None

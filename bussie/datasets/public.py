@@ -34,17 +34,19 @@ def breast_workbook(
 
 
 def recognise(cases: list[Case], files: Sequence[File], beside: Path | None) -> list[Case]:
-    """Add what is known about a public set, if the cases are one."""
+    """Add what is known about a public set, if the cases are one. Stray files go last."""
     layout = _layout([case.file for case in cases])
+    if layout is None:
+        return cases
+    own = [case for case in cases if _NAMES[layout].fullmatch(case.file.parts[-1])]
+    strays = [case for case in cases if not _NAMES[layout].fullmatch(case.file.parts[-1])]
     if layout == BUSI:
-        return _busi(cases, files, beside)
-    if layout == BREAST and any("Mask_tumor_filename" in case.columns for case in cases):
-        return _breast(cases)
-    if layout == MENDELEY:
-        return [
-            replace(c, source=MENDELEY, patient=c.patient or _mendeley_lesion(c)) for c in cases
-        ]
-    return cases
+        own = _busi(own, files, beside)
+    elif layout == MENDELEY:
+        own = [replace(c, source=MENDELEY, patient=c.patient or _mendeley_lesion(c)) for c in own]
+    elif any("Mask_tumor_filename" in case.columns for case in own):
+        own = _breast(own)
+    return own + strays
 
 
 def _mendeley_lesion(case: Case) -> str:
@@ -96,7 +98,7 @@ def _breast(cases: list[Case]) -> list[Case]:
 
 def _layout(scans: Sequence[File]) -> str | None:
     for layout, pattern in _NAMES.items():
-        if all(pattern.fullmatch(scan.parts[-1]) for scan in scans):
+        if sum(bool(pattern.fullmatch(scan.parts[-1])) for scan in scans) > 0.8 * len(scans):
             return layout
     return None
 

@@ -1,5 +1,6 @@
 import hashlib
 import http.server
+import shutil
 import threading
 from collections import Counter
 from functools import partial
@@ -129,6 +130,14 @@ def test_examples_are_fetched_once_and_fixed_by_rule(publisher, tmp_path):
     cases = download.examples(tmp_path / "cache")
     assert [case.file.parts[-1] for case in cases] == [f"case{n:03}.png" for n in range(1, 13)]
     assert cases[0].read_scan().mm_per_pixel == pytest.approx(0.07)
+
+
+def test_a_downloads_folder_is_a_data_set_packed_or_not(publisher, tmp_path):
+    archive = download.download("breast", tmp_path / "breast")
+    packed = load_dataset(archive.parent)
+    shutil.unpack_archive(archive, archive.parent)
+    for found in (packed, load_dataset(archive.parent)):
+        assert (found.name, sum(case.is_example for case in found.cases)) == ("BrEaST", 12)
 
 
 def test_a_changed_or_missing_download_is_named(publisher, tmp_path):
