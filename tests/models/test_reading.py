@@ -9,12 +9,13 @@ from sklearn.datasets import load_sample_image
 from torch import nn
 
 from bussie import BussieError, Refusal, Scan, read_scan
-from bussie.models.backbones import architecture, to_input
+from bussie.models import hub
+from bussie.models.backbones import architecture, load_backbone, to_input
 from bussie.models.calibration import logit
 from bussie.models.grid.networks import Network, view_boxes
 from bussie.models.registry import METHODS
 from bussie.models.vgg16.model import make_head
-from bussie.models.vgg16.winograd import Winograd
+from bussie.models.winograd import Winograd
 from bussie.scans.despeckle import despeckled_input
 from bussie.scans.geometry import Box, dice, resize
 from bussie.scans.marks import draw_screen
@@ -72,7 +73,7 @@ def test_vgg16_has_the_papers_parameter_counts(models):
 @pytest.mark.parametrize("size", [(8, 8), (14, 9)])
 def test_winograd_equals_a_plain_convolution(size):
     torch.manual_seed(0)
-    convolution, maps = nn.Conv2d(5, 7, 3, padding=1), torch.randn(1, 5, *size)
+    convolution, maps = nn.Conv2d(5, 7, 3, padding=1), torch.randn(2, 5, *size)
     torch.testing.assert_close(Winograd(convolution)(maps), convolution(maps), atol=1e-4, rtol=0)
 
 
@@ -113,6 +114,13 @@ def test_a_torchvision_network_split_in_two_is_the_whole_network(name):
     network = Network(module)
     views = network.views(GREY)[:1]
     torch.testing.assert_close(network.outputs(network.maps(views)), module(to_input(views)).cpu())
+
+
+def test_the_quickened_vgg16_is_the_published_one():
+    network = Network.load(hub.VGG16)
+    views = network.views(GREY)[:2]
+    published = load_backbone(hub.VGG16)(to_input(views)).cpu()
+    torch.testing.assert_close(network.outputs(network.maps(views)), published, atol=1e-3, rtol=0)
 
 
 def test_the_lesion_is_outlined_and_judged(model):

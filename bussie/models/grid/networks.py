@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from timm.models.vgg import VGG
 from torch import Tensor, nn
 from torchvision.models.feature_extraction import create_feature_extractor
 
 from bussie.models import hub
 from bussie.models.backbones import IMAGENET_MEAN, IMAGENET_STD, load_backbone, to_input
+from bussie.models.winograd import speed_up
 from bussie.scans.geometry import Box, Grey, resize
 
 NETWORKS: dict[str, str | None] = {
@@ -55,6 +57,8 @@ class Network:
 
     def __init__(self, module: Any) -> None:
         self.module = module
+        if isinstance(module, VGG):
+            speed_up(module.features)
         config = getattr(module, "pretrained_cfg", {})
         self.size_px: int = config.get("input_size", (3, 224, 224))[1]
         self.mean, self.std = config.get("mean", IMAGENET_MEAN), config.get("std", IMAGENET_STD)
@@ -80,10 +84,22 @@ class Network:
 
     def outputs(self, maps: Tensor) -> Tensor:
         """The 1000-way output of each view."""
-        if not self._extractor:
-            outputs: Tensor = self.module.forward_head(maps)
+        if isinstance(self.module, VGG):
+            outputs = _vgg_outputs(self.module, maps)
+        elif not self._extractor:
+            outputs = self.module.forward_head(maps)
         elif isinstance(getattr(self.module, "classifier", None), nn.Module):
             outputs = self.module.classifier(self.module.avgpool(maps).flatten(1))
         else:
             outputs = self.module.fc(maps.mean(dim=(2, 3)))
         return outputs.cpu()
+
+
+def _vgg_outputs(network: VGG, maps: Tensor) -> Tensor:
+    """timm runs VGG's dense layers as convolutions, which copy their 400 MB on every call."""
+    hidden = maps.permute(0, 2, 3, 1).flatten(1)
+    for layer in (network.pre_logits.fc1, network.pre_logits.fc2):
+        weights = layer.weight.permute(0, 2, 3, 1).flatten(1)
+        hidden = nn.functional.linear(hidden, weights, layer.bias).relu()
+    outputs: Tensor = network.head(hidden[..., None, None])
+    return outputs

@@ -1,24 +1,22 @@
 """Frozen VGG16 convolutions under a small trained head."""
 
-from typing import cast
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from bussie.findings.reading import Reading
 from bussie.models import hub
-from bussie.models.backbones import device, load_backbone, to_input
+from bussie.models.backbones import load_backbone, to_input
 from bussie.models.base import Model, load_weights
 from bussie.models.card import Card, Weights
 from bussie.models.gradcam import grad_cam, lay_over, scaled
-from bussie.models.vgg16.winograd import Winograd
+from bussie.models.winograd import speed_up
 from bussie.scans.despeckle import despeckled_input
 from bussie.scans.geometry import Grey
 from bussie.scans.scan import Scan
 
 CLASSES = ("benign", "malignant")
-_WINOGRAD_LAYERS = (10, 12, 14, 17, 19, 21)  # blocks 3 and 4; elsewhere it is no faster
+_LAST_BLOCK = 24  # one picture gives it too few tiles to gain from Winograd
 
 
 def make_head() -> nn.Sequential:
@@ -32,8 +30,7 @@ def make_head() -> nn.Sequential:
 def load_convolutions(sha256: str | None = None) -> nn.Module:
     """VGG16 up to its last convolution and that layer's ReLU."""
     convolutions: nn.Sequential = load_backbone(hub.VGG16, sha256, part="features")[:-1]
-    for at in _WINOGRAD_LAYERS if device().type == "cpu" else ():
-        convolutions[at] = Winograd(cast(nn.Conv2d, convolutions[at]))
+    speed_up(convolutions, stop=_LAST_BLOCK)
     return convolutions
 
 

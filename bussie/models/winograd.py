@@ -25,7 +25,7 @@ _TO_OUTPUT = torch.tensor(
 
 
 class Winograd(nn.Module):
-    """Stands in for a frozen convolution with padding 1, on one picture in channels-last order."""
+    """Stands in for a frozen convolution with padding 1, on pictures in channels-last order."""
 
     def __init__(self, convolution: nn.Conv2d) -> None:
         super().__init__()
@@ -40,13 +40,20 @@ class Winograd(nn.Module):
         )
 
     def forward(self, maps: Tensor) -> Tensor:
-        _, channels, height, width = maps.shape
+        count, channels, height, width = maps.shape
         margins = (0, 0, 1, 1 + -width % 4, 1, 1 + -height % 4)
-        tiles = nn.functional.pad(maps[0].permute(1, 2, 0), margins).unfold(0, 6, 4).unfold(1, 6, 4)
-        rows, columns = tiles.shape[:2]
-        spectra = self.to_tile @ tiles.permute(3, 4, 0, 1, 2).reshape(36, -1)
+        tiles = nn.functional.pad(maps.permute(0, 2, 3, 1), margins).unfold(1, 6, 4).unfold(2, 6, 4)
+        rows, columns = tiles.shape[1:3]
+        spectra = self.to_tile @ tiles.permute(4, 5, 0, 1, 2, 3).reshape(36, -1)
         products = torch.bmm(spectra.view(36, -1, channels), self.kernels)
-        blocks = (self.to_output @ products.flatten(1)).view(4, 4, rows, columns, -1)
-        whole = blocks.permute(2, 0, 3, 1, 4).reshape(1, 4 * rows, 4 * columns, -1)
+        blocks = (self.to_output @ products.flatten(1)).view(4, 4, count, rows, columns, -1)
+        whole = blocks.permute(2, 3, 0, 4, 1, 5).reshape(count, 4 * rows, 4 * columns, -1)
         outputs = whole[:, :height, :width]
         return (outputs if self.bias is None else outputs + self.bias).permute(0, 3, 1, 2)
+
+
+def speed_up(layers: nn.Sequential, *, stop: int | None = None) -> None:
+    """Swap a VGG's wide convolutions before `stop`, on a processor. Narrow ones get no faster."""
+    for at, layer in enumerate(list(layers)[:stop]):
+        if isinstance(layer, nn.Conv2d) and layer.out_channels >= 256 and layer.weight.is_cpu:
+            layers[at] = Winograd(layer)
