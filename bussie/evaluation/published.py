@@ -26,7 +26,6 @@ PUBLISHED = {
         {"class_accuracy": 0.9718},
         {"paper_single": 0.9038, "paper_svm": 0.9359, "paper": 0.9718},
         "The paper selects features on all images and lets copies straddle folds; the leak-free "
-        "run "
-        "removes both helps, and another hospital brings other scanners and patients.",
+        "run removes both helps, and another hospital brings other scanners and patients.",
     ),
 }

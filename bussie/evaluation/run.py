@@ -88,12 +88,13 @@ class Run:
 
     def metrics(self) -> dict[str, Any]:
         """The headline figures, then every protocol's, whole and by source."""
+        summaries = {name: _summary(self.rows(name)) for name in self.about.protocols}
         protocols = {}
         for name, protocol in self.about.protocols.items():
-            sources = {source: _summary(own) for source, own in self.rows(name).groupby("source")}
-            protocols[name] = {"title": protocol.title, **_summary(self.rows(name))}
-            protocols[name] |= {"sources": sources} if len(sources) > 1 else {}
-        headline = _summary(self.rows()) | {"reasons": self.missing_aucs()}
+            protocols[name] = {"title": protocol.title, **summaries[name]}
+            if len(sources := self.rows(name).groupby("source")) > 1:
+                protocols[name]["sources"] = {source: _summary(own) for source, own in sources}
+        headline = next(iter(summaries.values())) | {"reasons": self.missing_aucs()}
         audit = {"audit": self.about.details["audit"]} if "audit" in self.about.details else {}
         return {
             "format": FORMAT,

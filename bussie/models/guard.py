@@ -10,7 +10,7 @@ from bussie.models.backbones import dino_tokens
 from bussie.models.card import Weights, read_card, read_weights
 from bussie.scans.colour import colour_objection
 from bussie.scans.geometry import Grey, resize
-from bussie.scans.reader import is_blank
+from bussie.scans.reader import check_not_blank
 from bussie.scans.scan import Scan
 
 INPUT_PX = 112
@@ -20,8 +20,7 @@ BLOCKS = (4, 8, 12)
 def check_suitable(scan: Scan) -> None:
     if scan.objection:
         raise Refusal(scan.objection)
-    if is_blank(scan):
-        raise Refusal("The picture is blank; export the scan again.")
+    check_not_blank(scan)
     for pane in scan.panes():
         if objection := colour_objection(pane.pixels[pane.tissue.slices]):
             raise Refusal(objection)

@@ -34,16 +34,17 @@ def read_scan(
             scan = _decode(lambda: path.open("rb"), name or path.name)
     except OSError as error:
         raise Refusal(f"The file cannot be opened ({error.strerror}); check its path.") from None
-    if scan.frame_count == 1 and is_blank(scan):
-        raise Refusal("The picture is blank; export the scan again.")
+    if scan.frame_count == 1:
+        check_not_blank(scan)
     if mm_per_pixel is None:
         return scan
     regions = tuple(Region(region.box, mm_per_pixel) for region in scan.regions)
     return replace(scan, mm_per_pixel=mm_per_pixel, regions=regions)
 
 
-def is_blank(scan: Scan) -> bool:
-    return int(scan.grey.max()) - int(scan.grey.min()) < 4
+def check_not_blank(scan: Scan) -> None:
+    if int(scan.grey.max()) - int(scan.grey.min()) < 4:
+        raise Refusal("The picture is blank; export the scan again.")
 
 
 def is_dicom(head: bytes) -> bool:
