@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from bussie.models.grid.networks import NETWORKS
 from bussie.training.cache import Cache
-from bussie.training.grid import nca, selection
+from bussie.training.grid import classifier, nca, selection
 from bussie.training.grid.classifier import fit_classifier
 from bussie.training.grid.scg import minimise
 
@@ -92,3 +92,18 @@ def test_the_classifier_has_the_papers_layers_and_learns():
     assert [m.out_features for m in network if hasattr(m, "out_features")] == [400, 180, 40, 3]
     assert np.mean(network(torch.tensor(values[120:])).argmax(1).numpy() == labels[120:]) > 0.9
     assert len(NETWORKS) == 16
+
+
+def test_noise_keeps_the_classifier_from_learning_wrong_labels_by_heart(monkeypatch):
+    rng = np.random.default_rng(0)
+    causes, labels = planted(scans=900, features=40, strength=2)
+    values = (causes @ rng.normal(size=(40, 80))).astype(np.float32)
+    given = np.where(rng.random(300) < 0.3, rng.integers(3, size=300), labels[:300])
+
+    def accuracy():
+        network = fit_classifier(values[:300], given, seed=0)
+        return np.mean(network(torch.tensor(values[300:])).argmax(1).numpy() == labels[300:])
+
+    with_noise = accuracy()
+    monkeypatch.setattr(classifier, "NOISE", 0)
+    assert with_noise > accuracy() + 0.05

@@ -15,7 +15,7 @@ from bussie.models.card import Card
 from bussie.models.grid.networks import OUTPUTS
 from bussie.progress import track
 from bussie.training.cache import digest
-from bussie.training.grid.classifier import ITERATIONS, WEIGHT_DECAY, fit_classifier
+from bussie.training.grid.classifier import RECIPE, fit_classifier
 from bussie.training.grid.features import extract
 from bussie.training.grid.selection import Selection, select, svm_predictions
 from bussie.training.job import Job, Trained, check_enough
@@ -141,7 +141,7 @@ def _held_out_scores(
         classifier = fit_classifier(selected[~held], labels[~held], seed=job.seed)
         return np.asarray(classifier(torch.tensor(selected[held])).double().softmax(dim=1).numpy())
 
-    key = digest(selected, labels, held, repr((job.seed, ITERATIONS, WEIGHT_DECAY)))
+    key = digest(selected, labels, held, str(job.seed), RECIPE)
     return job.cache.get("grid-scores", key, compute)
 
 

@@ -53,8 +53,7 @@ def train(job: Job) -> Trained:
         if len(outlined) < MIN_GROUPS_PER_CLASS:
             raise BussieError(
                 f"There is too little data: {len(outlined)} distinct {label} scans have a mask, "
-                "and "
-                f"the lesion model needs {MIN_GROUPS_PER_CLASS}; add masks as NAME_mask.png."
+                f"and the lesion model needs {MIN_GROUPS_PER_CLASS}; add masks as NAME_mask.png."
             )
     fits = _Fits(job)
     final_card, final_weights = fits.fit(fits.is_trainable, "Final fit")
