@@ -21,8 +21,9 @@ def planted(scans=150, features=400, strength=1.5, seed=0):
     return values, labels
 
 
-def test_nca_finds_planted_features():
-    values, labels = planted()
+@pytest.mark.parametrize("seed", range(5))
+def test_nca_finds_planted_features(seed):
+    values, labels = planted(scans=300, seed=seed)
     values[:, -1] = 5
     assert set(np.argsort(-nca.feature_weights(values, labels))[:6]) == set(range(6))
 

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from sklearn.preprocessing import scale
 from torch import Tensor
 
-SHARPNESS = 20.0  # the kernel's inverse width, for a distance that is a mean over features
+SHARPNESS = 40.0  # the kernel's inverse width, for a distance that is a mean over features
 PENALTY = 0.1  # on the mean squared weight
 ITERATIONS = 5  # stopping early keeps the order of the weaker features meaningful
 _BLOCK = 128  # features at a time: a block of every scan stays in the processor's cache
