@@ -2,7 +2,8 @@
 
     python -m benchmarks.selection
 
-Linux only. The features are simulated like a network's outputs: 300 causes behind 9000 columns.
+Linux only. The features are simulated: 300 causes behind 9000 columns, none of which tells the
+classes apart. That is NCA's slowest case, because every pair of scans then pulls on the weights.
 """
 
 import resource

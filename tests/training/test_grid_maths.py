@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
@@ -46,6 +48,16 @@ def test_ncas_shortened_gradient_points_the_same_way():
     arguments = (np.ones(400), nca.split_blocks(values), torch.tensor(labels[:, None] == labels))
     exact, short = (nca.loss_and_gradient(*arguments, **o)[1] for o in ({"neglect": 0}, {}))
     assert np.corrcoef(exact, short)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nca_gives_up_soon_where_there_is_nothing_to_find(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(150, 300)) @ rng.normal(size=(300, 400))
+    counted = Mock(wraps=nca.loss_and_gradient)
+    monkeypatch.setattr(nca, "loss_and_gradient", counted)
+    nca.feature_weights(values, np.arange(150) % 3)
+    assert counted.call_count <= 16
 
 
 def test_the_growing_kernel_gives_the_errors_of_a_fresh_cubic_svm():

@@ -9,6 +9,8 @@ from torch import Tensor
 SHARPNESS = 40.0  # the kernel's inverse width, for a distance that is a mean over features
 PENALTY = 0.1  # on the mean squared weight
 ITERATIONS = 5  # stopping early keeps the order of the weaker features meaningful
+LINE_STEPS = 3  # near a minimum the gradient is too rough for a longer line search to succeed
+RECIPE = repr((SHARPNESS, PENALTY, ITERATIONS, LINE_STEPS))
 _BLOCK = 128  # features at a time: a block of every scan stays in the processor's cache
 
 
@@ -24,7 +26,7 @@ def feature_weights(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
         loss, gradient = loss_and_gradient(point * unit, blocks, is_same)
         return loss, gradient * unit
 
-    options = {"maxiter": ITERATIONS, "maxfun": 2 * ITERATIONS}
+    options = {"maxiter": ITERATIONS, "maxfun": 2 * ITERATIONS, "maxls": LINE_STEPS}
     found = minimize(in_units, np.ones(count) / unit, jac=True, method="L-BFGS-B", options=options)
     # A constant feature is never pushed down by the data, and says nothing.
     return np.asarray(np.abs(found.x * unit) * (np.ptp(features, axis=0) > 0))

@@ -102,6 +102,6 @@ def _cross_predict(scaled_dots: np.ndarray, labels: np.ndarray, folds: np.ndarra
 
 
 def _by_weight(features: np.ndarray, labels: np.ndarray, cache: Cache) -> np.ndarray:
-    key = digest(features, labels, repr((nca.SHARPNESS, nca.PENALTY, nca.ITERATIONS)))
+    key = digest(features, labels, nca.RECIPE)
     weights = cache.get("nca", key, partial(nca.feature_weights, features, labels))
     return np.argsort(-weights, kind="stable")
