@@ -95,7 +95,7 @@ class Network:
         return outputs.cpu()
 
 
-def _vgg_outputs(network: VGG, maps: Tensor) -> Tensor:
+def _vgg_outputs(network: Any, maps: Tensor) -> Tensor:
     """timm runs VGG's dense layers as convolutions, which copy their 400 MB on every call."""
     hidden = maps.permute(0, 2, 3, 1).flatten(1)
     for layer in (network.pre_logits.fc1, network.pre_logits.fc2):
