@@ -8,6 +8,7 @@ from bussie.evaluation import metrics
 from bussie.evaluation.run import EXTERNAL, GROUPED, parse_run, read_run, write_run
 from bussie.locations import WEIGHTS
 from bussie.models.card import read_card
+from bussie.models.grid.networks import NETWORKS
 from bussie.models.registry import METHODS
 
 
@@ -26,6 +27,14 @@ def test_vgg16_reaches_its_grouped_auc_on_busi():
     rows = read_run(WEIGHTS / "vgg16").rows(GROUPED)
     assert len(rows) == 897
     assert metrics.figures(rows[rows["source"] == "BUSI"])["lesion_auc"].value >= 0.86
+
+
+def test_grid_accounts_for_every_network_and_merges_its_best_three():
+    details = read_run(WEIGHTS / "grid").about.details
+    ranking = details["selections"][GROUPED]["ranking"]
+    assert sorted([*ranking, *details["left_out"]]) == sorted(NETWORKS)
+    best = sorted(ranking, key=ranking.get, reverse=True)[:3]
+    assert list(read_card(WEIGHTS / "grid").backbones) == [NETWORKS[name] for name in best]
 
 
 @pytest.mark.parametrize("protocol", [GROUPED, EXTERNAL])
