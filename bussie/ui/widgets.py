@@ -55,7 +55,9 @@ def table(values: "pd.DataFrame", key: str) -> None:
     """A table with its download."""
     from bussie.tables import to_csv
 
-    st.dataframe(values, hide_index=True, height="content", row_height=30)
+    number = st.column_config.NumberColumn(format="%.3f")
+    formats = dict.fromkeys(values.select_dtypes("float").columns, number)
+    st.dataframe(values, hide_index=True, height="content", row_height=30, column_config=formats)
     st.download_button(
         "Table as CSV",
         lambda: to_csv(values).encode("utf-8-sig"),

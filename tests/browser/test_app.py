@@ -174,6 +174,15 @@ def test_all_models_stand_side_by_side(page):
     expect(page.get_by_text(re.compile("The models (dis)?agree"))).to_be_visible()
 
 
+def test_grid_shows_each_strips_share_and_does_not_clear_a_scan(page, data):
+    upload(page, {"missed.png": next((data / "breast").rglob("case008.png")).read_bytes()})
+    expect(page.locator(".verdict")).to_be_visible()
+    choose(page, "Model", "grid")
+    expect(page.locator(".js-plotly-plot")).to_contain_text(re.compile("Row 4.*Column 4"))
+    expect(page.get_by_text("Predicted class: normal")).to_be_visible()
+    expect(page.get_by_text("does not rule out a lesion")).to_be_visible()
+
+
 @pytest.mark.parametrize("run", ["lesion", "vgg16", "grid"])
 def test_every_section_of_results_draws(visit, server, run):
     page = visit(f"{server[0]}/results")

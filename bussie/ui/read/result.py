@@ -45,6 +45,8 @@ def show(entry: Entry, model: "Model", view: View) -> None:
         st.info("This model was trained on this scan, so the result flatters it.")
     if model.outlines:
         _lesions(entry, model, view)
+    elif reading.predicted_class == "normal":
+        st.markdown("The class “normal” does not rule out a lesion or a cancer.")
     scores = ", ".join(f"{name} {score:.2f}" for name, score in reading.probabilities.items())
     st.caption(f"Predicted class: {reading.predicted_class}. Class scores: {scores}.")
 
