@@ -2,8 +2,8 @@
 
     python -m benchmarks.selection
 
-Linux only. The features are simulated: 300 causes behind 9000 columns, none of which tells the
-classes apart. That is NCA's slowest case, because every pair of scans then pulls on the weights.
+Linux only. The features are simulated: 300 causes behind 9000 columns, each of which barely tells
+the classes apart. That is NCA's slow case, because every pair of scans then pulls on the weights.
 """
 
 import resource
