@@ -150,6 +150,8 @@ class Outlining(Record):
                 "is_second_plane": old.is_second_plane,
                 "first_risk": old.risk if old.chosen_by == "model" else old.first_risk,
             }
+            if old.has_own_callipers:
+                kept |= {"axes": old.axes, "has_own_callipers": True}
             finding.views[finding.views.index(old)] = view.model_copy(update=kept)
             return finding.update(decision="kept")
 

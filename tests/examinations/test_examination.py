@@ -150,6 +150,19 @@ def test_callipers_and_the_scale_set_the_size():
     assert finding.size_mm[0] == pytest.approx(10)
 
 
+@pytest.mark.parametrize("is_moved", [True, False])
+def test_only_the_physicians_callipers_outlive_a_corrected_outline(is_moved):
+    examination = examined(encode(picture((MASS, 300, 120, 90))))
+    (finding,), (scan_id,) = examination.findings, examination.sources
+    if is_moved:
+        examination.move_calliper(finding.views[0].id, 0, ((200, 200), (400, 200)))
+    before = finding.views[0]
+    corners = [(220, 140), (380, 140), (380, 260), (220, 260)]
+    examination.draw_outline(scan_id, corners, MODEL, view_id=before.id)
+    assert finding.views[0].box != before.box
+    assert (finding.size == before.size) == is_moved
+
+
 EDITS = [
     lambda e: e.keep(2),
     lambda e: e.dismiss(1),
