@@ -230,6 +230,18 @@ def test_doppler_stays_a_scan_and_a_loop_is_read_at_its_lesion():
     assert (examination.findings[0].views[0].frame, loop.timeline[1]) == (4, "none")
 
 
+def test_another_frame_of_a_loop_proposes_its_lesion_once():
+    frames = [picture()] + [picture((CANCER, 150, 90, 90))] * 2 + [picture((CYST, 430, 60, 40))] * 2
+    examination = examined(scan_file(pixels=np.stack(frames)))
+    (scan_id,) = examination.sources
+    for _ in range(2):
+        examination.read_frame(scan_id, 5, MODEL)
+    assert [finding.suspicion for finding in examination.findings] == ["high", "low"]
+    assert examination.findings[1].views[0].frame == 5
+    with pytest.raises(BussieError, match="no lesion on this frame"):
+        examination.read_frame(scan_id, 1, MODEL)
+
+
 def test_a_prior_gives_the_change_and_is_never_a_second_view():
     now = examined(scan_file((MASS, 300, 150, 90), StudyDate="20260705"))
     then = examined(scan_file((CANCER, 300, 120, 90), StudyDate="20260102"))
