@@ -21,8 +21,8 @@ from bussie.training.lesion.pairs import fit_two_views
 from bussie.training.lesion.robustness import LESIONS_TRIED
 from bussie.training.lesion.scoring import descriptor_kappas, score
 
-FOLDS = 3  # without bfloat16 a fit takes over an hour
-MIN_KAPPA = 0.4
+FOLDS = 5
+MIN_KAPPA = 0.5  # a suggestion enters the report unless the physician clears it
 MIN_SCANS_FROM_SCRATCH = 500
 _CALIBRATION_FOLDS = 6  # one of them calibrates the model that leaves a hospital out
 _CARD = Card(
