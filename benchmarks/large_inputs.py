@@ -4,7 +4,6 @@ python -m benchmarks.large_inputs FOLDER_OF_LABELLED_SCANS
 """
 
 import ctypes
-import gc
 import sys
 import tempfile
 import threading
@@ -76,7 +75,6 @@ def main(folder):
             f"{added / 1e6:.0f} MB more; {reading.suspicion} at frame {reading.frame}",
             flush=True,
         )
-    gc.freeze()  # only the longer listing would set off a collection that walks through torch
     few, many = listing(2000), listing(20_000)
     print(f"2,000 and 20,000 folders: {few:.2f} s and {many:.2f} s, {many / few:.1f} × as long")
 
