@@ -109,12 +109,16 @@ def test_outlines_callipers_and_the_scale_can_be_changed_and_undone(page):
         expect(card.locator("p b").first).not_to_have_text(sizes[-1])
         sizes.append(card.locator("p b").first.inner_text())
 
+    edge = page.locator("polygon.edge")
+    points = edge.get_attribute("points")
+    x, y = map(float, points.split()[len(points.split()) // 8].split(","))  # away from a calliper
+    across, down = np.array([x, y]) - np.argwhere(MASK).mean(axis=0)[::-1]
+    drag(page, (x + 0.1, y), (x + across / 2, y + down / 2))
+    changes_the_size()
+    expect(edge).not_to_have_attribute("points", points)
     handle = page.locator("circle.handle").first
     x, y = (float(handle.get_attribute(name)) for name in ("cx", "cy"))
     drag(page, (x, y), (x + 30, y + 30))
-    changes_the_size()
-    x, y = map(float, page.locator("polygon.edge").get_attribute("points").split()[0].split(","))
-    drag(page, (x + 0.1, y), (x, y - 50))
     changes_the_size()
     lesion = Box.around(MASK)
     page.keyboard.press("b")
