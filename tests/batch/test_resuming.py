@@ -105,9 +105,9 @@ def test_after_any_changes_and_cuts_each_file_has_one_row_and_it_is_true(steps, 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_only_what_changed_is_read_again_and_its_old_row_is_kept_aside(fake, name):
-    write(Path("cd/IM1.png"), picture(1))
-    write(Path("cd/IM2.png"), picture(2))
-    predict("cd", name)
+    for number in (1, 2):  # one a run, since scans that are read at once begin in any order
+        write(Path(f"cd/IM{number}.png"), picture(number))
+        predict("cd", name)
     write(Path("cd/IM1.png"), picture(90))
     assert "options: 1, moved to" in predict("cd", name).lines()[1]
     assert fake.asked == ["IM1.png", "IM2.png", "IM1.png"]
