@@ -19,8 +19,8 @@ from bussie.scans.simulate import simulated_scan
 if TYPE_CHECKING:
     from bussie.models.base import Model
 
-# All sessions take turns on one thread, a picture at a time: a batch cannot shut a reader out,
-# and torch keeps one set of buffers however many sessions come and go.
+# All sessions' single reads take turns on one thread, so that torch keeps one set of buffers
+# however many sessions come and go. Several scans at once go to the shared workers.
 _NETWORK_THREAD = ThreadPoolExecutor(1, "bussie-network")
 _models: dict[Path, "Model"] = {}
 _loading = threading.Lock()
@@ -31,6 +31,10 @@ def folders() -> dict[str, Path]:
     """By the name shown: the operator's models, then the shipped ones."""
     shipped = {name: WEIGHTS / name for name in METHODS if (WEIGHTS / name / CARD_FILE).is_file()}
     return with_distinct_names(settings.folders_in(settings.MODELS_VARIABLE), shipped) | shipped
+
+
+def default_name() -> str:
+    return next(iter(folders()))
 
 
 def with_distinct_names(paths: list[Path], taken: dict[str, Path]) -> dict[str, Path]:

@@ -33,7 +33,6 @@ class Workspace:
         self.batch_count = 0
         self.opened_runs: dict[str, Run] = {}
         self.results_choices: dict[str, object] = {}
-        self.model_name = next(iter(model_cache.folders()))
         self.shown: str | None = None
         """The key of the examination on screen; None for the list."""
         self.shown_scan: str | None = None
@@ -70,7 +69,7 @@ class Workspace:
         return self.examinations[key]
 
     def model_name_of(self, key: str) -> str:
-        return self._chosen_models.get(key, self.model_name)
+        return self._chosen_models.get(key) or model_cache.default_name()
 
     def open_files(self, files: list[File], *, into: str | None = None) -> None:
         found, room = Examinations(), [self.free_bytes, MAX_SCANS - len(self._sources())]
@@ -181,15 +180,17 @@ class Workspace:
 
     def _next_unread(self, taken: Container[str] = ()) -> tuple[str, str] | None:
         """The scan on screen, then its examination's stills, its loops, and the others'."""
-        waiting = []
+        waiting, shown = [], self.shown_source
         for key, own in list(self.examinations.items()):
             # A case file keeps its readings until the user chooses a model for it.
             chosen = self._chosen_models.get(key)
             for scan_id in own.unread(model_cache.card(chosen) if chosen else None):
+                if scan_id in taken:
+                    continue
                 source = own.sources.get(scan_id)
                 is_loop = bool(source and source.scan.frame_count > 1)
-                rank = key != self.shown, source is not self.shown_source, is_loop
-                waiting += [(rank, (key, scan_id))] * (scan_id not in taken)
+                rank = key != self.shown, source is not shown, is_loop
+                waiting.append((rank, (key, scan_id)))
         return min(waiting, key=lambda item: item[0])[1] if waiting else None
 
     def _read_all(self) -> None:

@@ -50,8 +50,8 @@ def fetch_examples(_: Workspace) -> None:
     gallery.real_examples.cache_clear()
 
 
-def fetch_model(workspace: Workspace) -> None:
-    model_cache.load(workspace.model_name)
+def fetch_model(_: Workspace) -> None:
+    model_cache.load(model_cache.default_name())
 
 
 def open_example(workspace: Workspace, at: int) -> None:

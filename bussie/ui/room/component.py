@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from bussie.ui import tab
 from bussie.ui.room.routes import PREFIX
 
 _STYLE = (Path(__file__).parent / "browser" / "room.css").read_text("utf-8")
@@ -19,6 +20,7 @@ export default function ({ parentElement, data }) {
 
 
 def reading_room() -> None:
+    tab.workspace()  # stops this run until the tab is known, and so has a key
     _mount("room", accessKey=st.session_state["access-key"])
 
 

@@ -53,7 +53,9 @@ def of_workspace(workspace: Workspace) -> dict[str, Any]:
             "passedOver": upload.summary[-1] if upload.passed_over else "",
         },
         "models": list(model_cache.folders()),
-        "missing": [] if examinations else model_cache.missing_backbones(workspace.model_name),
+        "missing": []
+        if examinations
+        else model_cache.missing_backbones(model_cache.default_name()),
         "simulated": demos.SIMULATED,
         "exampleCount": len(gallery.real_examples()),
         "lexicon": _LEXICON,
