@@ -1,8 +1,9 @@
 """How long work reports its progress. The command line and the app each plug in their own bar."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from operator import length_hint
 from typing import TypeVar
 
 Reporter = Callable[[str, int, int], None]
@@ -25,9 +26,10 @@ def current_reporter() -> Reporter:
     return _reporter.get() or (lambda *_: None)
 
 
-def track(items: Sequence[_T], task: str) -> Iterator[_T]:
-    report = current_reporter()
-    for done, item in enumerate(items):
-        report(task, done, len(items))
+def track(items: Iterable[_T], task: str, total: int | None = None) -> Iterator[_T]:
+    """Give `total` for items that have no length."""
+    report, total = current_reporter(), length_hint(items) if total is None else total
+    report(task, 0, total)
+    for done, item in enumerate(items, start=1):
         yield item
-    report(task, len(items), len(items))
+        report(task, done, total)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -107,6 +108,4 @@ def _outcomes(
     tasks = iter(tasks)
     if first := next(tasks, None):  # a job with nothing left to do loads no model
         model = load_model(folder)
-        yield from in_parallel(
-            lambda own: (own, perform(model, own, options)), chain([first], tasks)
-        )
+        yield from in_parallel(partial(perform, model, options=options), chain([first], tasks))

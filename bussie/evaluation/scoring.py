@@ -61,9 +61,10 @@ def score_cases(
 def _scored(
     model: "Model", cases: Sequence[Case], groups: np.ndarray, *, guard: bool
 ) -> Iterator[tuple[dict[str, Any], Scan | None]]:
-    places = range(len(cases))
-    scored = in_parallel(lambda at: score_case(model, cases[at], groups[at], guard=guard), places)
-    return (next(scored) for _ in track(places, "Reading scans"))
+    scored = in_parallel(
+        lambda at: score_case(model, cases[at], groups[at], guard=guard), range(len(cases))
+    )
+    return (result for _, result in track(scored, "Reading scans", len(cases)))
 
 
 class Evaluation:

@@ -34,15 +34,14 @@ class Outlining(Record):
         Another model's proposals give way; what the physician kept or dismissed stays.
         """
         unread = self.unread(model.card)
-        steps = self.reading(unread, model)
-        for _ in track(unread, "Reading scans"):
-            next(steps)
+        for _ in track(self.reading(unread, model), "Reading scans", len(unread)):
+            pass
 
     def reading(self, scan_ids: Iterable[str], model: "Model") -> Iterator[None]:
         """A step for each scan. Several are read at once, and proposed in their order."""
-        scans = ((key, source.scan) for key in scan_ids if (source := self.sources.get(key)))
-        for key, outcome in in_parallel(lambda own: (own[0], _outcome(own[1], model)), scans):
-            self._propose(key, model, *outcome)
+        sources = filter(None, (self.sources.get(scan_id) for scan_id in scan_ids))
+        for source, outcome in in_parallel(lambda own: _outcome(own.scan, model), sources):
+            self._propose(source.id, model, *outcome)
             yield
 
     def unread(self, card: Card | None = None) -> list[str]:

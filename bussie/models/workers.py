@@ -18,18 +18,27 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """In order, and only a few ahead. All callers share the workers, and so take turns."""
+def in_parallel(
+    work: Callable[[_Item], _Result], items: Iterable[_Item]
+) -> Iterator[tuple[_Item, _Result]]:
+    """Each item with its result, in order, and only a few ahead.
+
+    All callers share the workers, and so take turns.
+    """
+
+    def paired(item: _Item) -> tuple[_Item, _Result]:
+        return item, work(item)
+
     items = iter(items)
     first = list(islice(items, 2))
     if len(first) < 2 or is_worker():
-        yield from map(work, chain(first, items))
+        yield from map(paired, chain(first, items))
         return
     pool, count = _pool()
-    running: deque[Future[_Result]] = deque()
+    running: deque[Future[tuple[_Item, _Result]]] = deque()
     try:
         for item in chain(first, items):
-            running.append(pool.submit(copy_context().run, work, item))
+            running.append(pool.submit(copy_context().run, paired, item))
             if len(running) > count:
                 yield running.popleft().result()
         while running:

@@ -15,20 +15,20 @@ def test_results_keep_their_order_and_an_error_comes_in_its_place():
         return 1 / (5 - number)
 
     results = in_parallel(work, range(8))
-    assert list(islice(results, 5)) == [1 / (5 - number) for number in range(5)]
+    assert list(islice(results, 5)) == [(number, 1 / (5 - number)) for number in range(5)]
     with pytest.raises(ZeroDivisionError):
         next(results)
 
 
 def test_it_works_only_a_few_ahead_and_may_be_called_from_a_worker():
     items = count()
-    assert next(in_parallel(lambda n: sum(in_parallel(abs, [n, -3])), items)) == 3
+    assert next(in_parallel(lambda n: dict(in_parallel(abs, [n, -3])), items)) == (0, {0: 0, -3: 3})
     assert next(items) <= MAX_WORKERS + 1
 
 
 def test_one_item_stays_on_the_callers_thread_and_later_threads_keep_every_core():
     cores = torch.get_num_threads()
-    assert list(in_parallel(lambda _: threading.get_ident(), [0])) == [threading.get_ident()]
-    shares = set(in_parallel(lambda _: (time.sleep(0.05), torch.get_num_threads())[1], range(8)))
-    assert shares == {cores // min(cores, MAX_WORKERS)}
+    assert dict(in_parallel(lambda _: threading.get_ident(), [0])) == {0: threading.get_ident()}
+    shares = dict(in_parallel(lambda _: (time.sleep(0.05), torch.get_num_threads())[1], range(8)))
+    assert set(shares.values()) == {cores // min(cores, MAX_WORKERS)}
     assert ThreadPoolExecutor(1).submit(torch.get_num_threads).result() == cores
