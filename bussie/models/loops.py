@@ -1,12 +1,14 @@
 """Judge a loop by its riskiest lesion that persists over neighbouring frames."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from bussie.errors import Refusal
+from bussie.models.workers import in_parallel
 from bussie.progress import track
 from bussie.readings.reading import DoubtfulSpot, Lesion, Reading
 from bussie.readings.risk import HIGH_LIMIT, LOW_LIMIT, URGENCY
@@ -18,6 +20,7 @@ _USUAL_FRAMES_PER_SECOND = 15  # where the file does not say; a low guess looks 
 _MIN_READS, _SHARE_READ, _EVENLY_SPACED = 24, 0.2, 6
 _MIN_CONCERN, _MEMORY_STEPS = 0.01, 20
 NEIGHBOURS = (-2, -1, 1, 2)  # two on each side, so that one bad frame between them does no harm
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -65,22 +68,32 @@ def search_loop(
     readings: dict[int, Reading] = {}
     refusals: dict[int, Refusal] = {}
 
-    def read(frame: int) -> None:
-        if 1 <= frame <= loop.frame_count and frame not in readings and frame not in refusals:
-            scan = loop.at_frame(frame)
-            try:
-                readings[frame] = read_frame(scan)
-            except Refusal as refusal:
-                refusals[frame] = refusal
+    def judge(scan: Scan) -> Reading | Refusal:
+        try:
+            return read_frame(scan)
+        except Refusal as refusal:
+            return refusal
+
+    def on_frames(work: Callable[[Scan], _T], frames: Iterable[int]) -> Iterator[_T]:
+        """This thread decodes them, in their order: a clip is slow to go back."""
+        return (result for _, result in in_parallel(work, map(loop.at_frame, frames)))
+
+    def read(frames: Sequence[int], task: str) -> None:
+        seen = readings.keys() | refusals.keys()
+        new = [frame for frame in frames if 1 <= frame <= loop.frame_count and frame not in seen]
+        for frame, outcome in zip(new, on_frames(judge, track(new, task)), strict=True):
+            if isinstance(outcome, Refusal):
+                refusals[frame] = outcome
+            else:
+                readings[frame] = outcome
 
     step = int(STEP_S * (loop.frames_per_second or _USUAL_FRAMES_PER_SECOND))
     is_short = loop.is_paged or loop.frame_count <= _MIN_READS
     frames = list(range(1, loop.frame_count + 1, 1 if is_short else max(step, 1)))
     if glance and not loop.is_paged and len(frames) > _MIN_READS:
-        maps = [glance(loop.at_frame(frame)) for frame in track(frames, "Searching the loop")]
+        maps = list(on_frames(glance, track(frames, "Searching the loop")))
         frames = [frames[at] for at in worth_reading(np.array(maps))]
-    for frame in track(frames, "Reading frames"):
-        read(frame)
+    read(frames, "Reading frames")
     if not readings:
         commonest = Counter(map(str, refusals.values())).most_common(1)[0][0]
         raise next(refusal for refusal in refusals.values() if str(refusal) == commonest)
@@ -90,8 +103,7 @@ def search_loop(
     for frame in sorted(readings, key=lambda frame: _urgency(readings[frame]), reverse=True):
         if _urgency(readings[frame]) <= best:
             break
-        for offset in NEIGHBOURS:
-            read(frame + offset)
+        read([frame + offset for offset in NEIGHBOURS], "Reading their neighbours")
         best = max(best, _urgency(_confirmed(readings[frame], readings)))
 
     def rank(frame: int) -> tuple[tuple[int, float], float]:
