@@ -9,11 +9,10 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from bussie.evaluation import intervals
 from bussie.evaluation.intervals import SMALL_SAMPLE, Estimate, estimate
-from bussie.models.calibration import logit
+from bussie.readings.log_odds import logit, sigmoid
 from bussie.readings.reading import CLASSES
 from bussie.readings.risk import CLEARED, FLAGGED, HIGH_LIMIT, URGENCY, suspicion_of
 
@@ -246,7 +245,7 @@ class _Sample:
 
         def fitted(weights: np.ndarray, line: np.ndarray, steps: int) -> np.ndarray:
             for _ in range(steps):
-                risk = expit(line @ inputs.T + offset)
+                risk = sigmoid(line @ inputs.T + offset)
                 curvature = ((weights * risk * (1 - risk)) @ products).reshape(-1, size, size)
                 slope = (weights * (cancer - risk)) @ inputs
                 step = np.linalg.solve(curvature + 1e-9 * np.eye(size), slope[..., None])[..., 0]

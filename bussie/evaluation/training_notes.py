@@ -8,7 +8,7 @@ from bussie.evaluation.comparisons import compare, risks_of
 from bussie.evaluation.intervals import Estimate
 from bussie.evaluation.rows import SHEET_PREFIX
 from bussie.evaluation.run import PAPER, Run
-from bussie.models.calibration import logit
+from bussie.readings.log_odds import logit
 from bussie.readings.risk import LOW_LIMIT
 
 _CHANGES = {

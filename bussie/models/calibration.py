@@ -5,16 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-_EPSILON = 1e-12
-
-
-def logit(probability: Any) -> Any:
-    clipped = np.clip(np.asarray(probability, np.float64), _EPSILON, 1 - _EPSILON)
-    return np.log(clipped / (1 - clipped))
-
-
-def sigmoid(log_odds: Any) -> Any:
-    return 1 / (1 + np.exp(-np.clip(np.asarray(log_odds, np.float64), -30, 30)))
+from bussie.readings.log_odds import logit, sigmoid
 
 
 class Calibration(BaseModel):
@@ -24,18 +15,15 @@ class Calibration(BaseModel):
     intercept: float = 0.0
 
     @classmethod
-    def fit(cls, scores: np.ndarray, is_cancer: np.ndarray, *, offsets: Any = 0) -> "Calibration":
-        """Fit to out-of-fold scores. `offsets` are log-odds that will be added to the line's.
-
-        Platt's soft targets keep a small set from giving certainty.
-        """
+    def fit(cls, scores: np.ndarray, is_cancer: np.ndarray) -> "Calibration":
+        """Fit to out-of-fold scores. Platt's soft targets keep a small set from certainty."""
         from scipy.optimize import minimize
 
         x, cancers, others = logit(scores), is_cancer.sum(), (~is_cancer).sum()
         target = np.where(is_cancer, (cancers + 1) / (cancers + 2), 1 / (others + 2))
 
         def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-            z = line[0] * x + line[1] + offsets
+            z = line[0] * x + line[1]
             error = sigmoid(z) - target
             return np.sum(np.logaddexp(0, z) - target * z), np.array([error @ x, error.sum()])
 

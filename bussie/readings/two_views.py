@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from bussie.readings.log_odds import logit, sigmoid
 from bussie.readings.risk import LOW_LIMIT
 
 SHARP_ODDS_RATIO = 10
@@ -27,17 +28,12 @@ class TwoViewRule:
         higher = max(first, second)
         if not self.pairs:
             return higher
-        a, b = _log_odds(first), _log_odds(second)
+        a, b = logit(first), logit(second)
         line = self.mean_weight * (a + b) / 2 + self.gap_weight * abs(a - b) + self.intercept
-        risk = (1 + math.tanh(line / 2)) / 2
+        risk = float(sigmoid(line))
         return risk if higher <= LOW_LIMIT else max(risk, min(higher, _JUST_FLAGGED))
 
 
 def disagree_sharply(first: float, second: float) -> bool:
-    gap = abs(_log_odds(first) - _log_odds(second))
+    gap = float(abs(logit(first) - logit(second)))
     return max(first, second) > LOW_LIMIT and gap > math.log(SHARP_ODDS_RATIO)
-
-
-def _log_odds(risk: float) -> float:
-    risk = min(max(risk, 1e-9), 1 - 1e-9)
-    return math.log(risk / (1 - risk))

@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from bussie.evaluation import metrics, summaries
 from bussie.evaluation.splits import grouped_folds, random_70_15_15
-from bussie.models.calibration import Calibration, cross_calibrate, logit, sigmoid
+from bussie.models.calibration import Calibration, cross_calibrate
+from bussie.readings.log_odds import logit, sigmoid
 from bussie.tables import as_text, from_text, to_csv, to_xlsx
 
 

@@ -13,13 +13,13 @@ from torch import nn
 from bussie import BussieError, Refusal, Scan, read_scan
 from bussie.models import hub
 from bussie.models.backbones import architecture, load_backbone, to_input
-from bussie.models.calibration import logit
 from bussie.models.gradcam import grad_cam
 from bussie.models.grid.networks import NETWORKS, Network, view_boxes
 from bussie.models.lesion.pooling import Pooled
 from bussie.models.registry import METHODS
 from bussie.models.vgg16.model import make_head
 from bussie.models.winograd import Winograd
+from bussie.readings.log_odds import logit
 from bussie.scans.despeckle import despeckled_input
 from bussie.scans.geometry import Box, dice, resize
 from bussie.scans.marks import draw_screen

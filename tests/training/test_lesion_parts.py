@@ -4,10 +4,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bussie.models.calibration import logit, sigmoid
 from bussie.models.lesion import networks
 from bussie.models.lesion.spots import peak_regions
 from bussie.progress import reporting_to
+from bussie.readings.log_odds import logit, sigmoid
 from bussie.training.cache import recipe
 from bussie.training.lesion import optimise, pairs
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bussie.models.calibration import logit, sigmoid
 from bussie.models.card import Weights
 from bussie.models.lesion.heads import apply
+from bussie.readings.log_odds import logit, sigmoid
 
 
 class Evidence(NamedTuple):

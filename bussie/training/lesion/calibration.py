@@ -4,9 +4,10 @@ trained on their scans."""
 import numpy as np
 import pandas as pd
 
-from bussie.models.calibration import Calibration, sigmoid
+from bussie.models.calibration import Calibration
 from bussie.models.lesion.classifier import Limits, concern
 from bussie.models.lesion.heads import apply
+from bussie.readings.log_odds import sigmoid
 from bussie.training.lesion.probes import fit_head
 
 CANCER_SHARES = np.full(5, 0.2)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from bussie.models.calibration import logit
+from bussie.readings.log_odds import logit
 from bussie.readings.two_views import TwoViewRule
 from bussie.training.job import Job
 

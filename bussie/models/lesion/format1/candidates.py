@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bussie.models.calibration import logit
 from bussie.models.lesion.format1 import views
 from bussie.models.lesion.format1.decoder import Decoder
 from bussie.models.lesion.format1.features import Pooled, close_up_regions, context_regions
 from bussie.models.lesion.preprocessing import box_map
+from bussie.readings.log_odds import logit
 from bussie.scans.geometry import Box, Grey, Mask, components, cut, place, resize
 
 FINDER_SCALE, REFINER_SCALE = 2, 4

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from bussie.models.calibration import logit, sigmoid
 from bussie.models.card import Weights
 from bussie.models.lesion.heads import apply
+from bussie.readings.log_odds import logit, sigmoid
 
 
 @dataclass(frozen=True)
