@@ -1,11 +1,13 @@
 """Write files and folders so that a failed run damages nothing, and foreign ones are left alone."""
 
+import io
 import json
 import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -98,6 +100,14 @@ def _is_own(marker: Path) -> bool:
     except (OSError, ValueError, TypeError):
         return False
     return fields >= _OWN_FIELDS and bool(fields & _ONE_OF_OWN_FIELDS)
+
+
+def zipped(files: Mapping[str, bytes | str]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
 
 
 def file_name(text: str) -> str:

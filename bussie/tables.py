@@ -34,6 +34,11 @@ def to_csv(table: pd.DataFrame) -> str:
     return str(safe.to_csv(index=False, lineterminator="\n"))
 
 
+def to_csv_file(table: pd.DataFrame) -> bytes:
+    """With the mark by which a spreadsheet knows UTF-8."""
+    return to_csv(table).encode("utf-8-sig")
+
+
 def to_xlsx(table: pd.DataFrame) -> bytes:
     import openpyxl
 

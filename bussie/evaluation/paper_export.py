@@ -1,7 +1,5 @@
 """Everything that a validation paper needs of a study, in one zip."""
 
-import io
-import zipfile
 from dataclasses import replace
 
 import pandas as pd
@@ -14,25 +12,21 @@ from bussie.evaluation.intervals import SMALL_SAMPLE
 from bussie.evaluation.paired_tests import MAX_EXACT
 from bussie.evaluation.run import CANCELLED, TRAINED_ON, UNSEEN
 from bussie.evaluation.study import Study
-from bussie.outputs import file_name
+from bussie.outputs import file_name, zipped
 from bussie.readings.risk import NOT_A_DEVICE
-from bussie.tables import to_csv
+from bussie.tables import to_csv_file
 
 EXPORT_FILE = "for-paper.zip"
 
 
 def export(study: Study) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for chart in [flow_diagram(study), *all_charts(study)]:
-            for kind in ("svg", "png"):
-                archive.writestr(
-                    f"figures/{chart.name}.{kind}", for_paper(chart, study.caption, kind)
-                )
-        for name, table in _tables(study).items():
-            archive.writestr(f"tables/{name}.csv", to_csv(table).encode("utf-8-sig"))
-        archive.writestr("methods.txt", f"{methods(study)}\n\n{NOT_A_DEVICE}\n")
-    return buffer.getvalue()
+    files: dict[str, bytes | str] = {
+        f"figures/{chart.name}.{kind}": for_paper(chart, study.caption, kind)
+        for chart in [flow_diagram(study), *all_charts(study)]
+        for kind in ("svg", "png")
+    }
+    files |= {f"tables/{name}.csv": to_csv_file(table) for name, table in _tables(study).items()}
+    return zipped(files | {"methods.txt": f"{methods(study)}\n\n{NOT_A_DEVICE}\n"})
 
 
 def all_charts(study: Study) -> list[Chart]:

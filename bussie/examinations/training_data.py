@@ -1,13 +1,11 @@
 """An examination's kept outlines, in the layout that `bussie train` reads."""
 
-import io
-import zipfile
-
 import numpy as np
 
 from bussie.errors import BussieError
 from bussie.examinations.finding import View
 from bussie.examinations.record import Record
+from bussie.outputs import zipped
 from bussie.scans.pictures import encode_png
 
 
@@ -22,14 +20,13 @@ def masks_zip(record: Record) -> bytes:
             pictures.setdefault((view.scan_id, view.frame), []).append(view)
     if not pictures:
         raise BussieError("No finding is kept yet, so there is no mask to export.")
-    buffer, group, rows = io.BytesIO(), f"case-{record.id[:8]}", ["file,label,patient"]
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for number, ((scan_id, frame), views) in enumerate(pictures.items(), start=1):
-            scan, name = record.source(scan_id).scan.at_frame(frame or 1), f"{group}-{number}"
-            archive.writestr(f"{name}.png", encode_png(scan.tissue_grey))
-            for at, view in enumerate(views):
-                mask = view.mask(scan.grey.shape)[scan.tissue.slices].astype(np.uint8) * 255
-                archive.writestr(f"{name}_mask{f'_{at}' if at else ''}.png", encode_png(mask))
-            rows.append(f"{name}.png,,{group}")
-        archive.writestr("labels.csv", "\n".join(rows) + "\n")
-    return buffer.getvalue()
+    files: dict[str, bytes | str] = {}
+    group, rows = f"case-{record.id[:8]}", ["file,label,patient"]
+    for number, ((scan_id, frame), views) in enumerate(pictures.items(), start=1):
+        scan, name = record.source(scan_id).scan.at_frame(frame or 1), f"{group}-{number}"
+        files[f"{name}.png"] = encode_png(scan.tissue_grey)
+        for at, view in enumerate(views):
+            mask = view.mask(scan.grey.shape)[scan.tissue.slices].astype(np.uint8) * 255
+            files[f"{name}_mask_{at}.png" if at else f"{name}_mask.png"] = encode_png(mask)
+        rows.append(f"{name}.png,,{group}")
+    return zipped(files | {"labels.csv": "\n".join(rows) + "\n"})

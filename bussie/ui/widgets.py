@@ -75,7 +75,7 @@ def in_page_words(message: object) -> str:
 
 def table(values: "pd.DataFrame", key: str) -> None:
     """A table with its download."""
-    from bussie.tables import to_csv
+    from bussie.tables import to_csv_file
 
     number = st.column_config.NumberColumn(format="%.3f")
     formats = dict.fromkeys(values.select_dtypes("float").columns, number)
@@ -89,7 +89,7 @@ def table(values: "pd.DataFrame", key: str) -> None:
     )
     st.download_button(
         "Table as CSV",
-        lambda: to_csv(values).encode("utf-8-sig"),
+        partial(to_csv_file, values),
         f"{file_name(key)}.csv",
         "text/csv",
         key=key,

@@ -12,7 +12,7 @@ from bussie.examinations.entries import Source
 from bussie.examinations.examination import Examination
 from bussie.outputs import file_name
 from bussie.readings.risk import PREVALENCE_CAVEAT, TITLES, URGENCY
-from bussie.tables import to_csv, to_xlsx
+from bussie.tables import to_csv_file, to_xlsx
 from bussie.ui import model_cache
 from bussie.ui.batch import form
 from bussie.ui.batch.job import Batch
@@ -78,11 +78,9 @@ def _finished(name: str, batch: Batch, run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         cut_short = "Cancelled: " * (len(rows) < len(batch.dataset.cases))
         st.markdown(f"**{cut_short}{counts[:-1]}** (model: {plain(batch.model)})", width="stretch")
-        csv = lambda: to_csv(rows).encode("utf-8-sig")  # noqa: E731
-        st.download_button("Download CSV", csv, f"{stem}.csv", on_click="ignore")
-        st.download_button(
-            "Download xlsx", partial(to_xlsx, rows), f"{stem}.xlsx", on_click="ignore"
-        )
+        for kind, write in (("CSV", to_csv_file), ("xlsx", to_xlsx)):
+            file = f"{stem}.{kind.lower()}"
+            st.download_button(f"Download {kind}", partial(write, rows), file, on_click="ignore")
         if rows["label"].notna().any() and st.button("Show the figures", type="primary"):
             st.session_state["wanted-run"] = name
             st.switch_page(page_file("results"))

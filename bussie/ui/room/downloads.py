@@ -1,12 +1,11 @@
 """What the room lets the user save: a file's name, which never names the patient, and its bytes."""
 
-import io
-import zipfile
 from collections.abc import Callable
 
 from bussie.examinations import case_file
 from bussie.examinations.examination import Examination
 from bussie.examinations.training_data import masks_zip
+from bussie.outputs import zipped
 from bussie.reports.content import report_of
 
 
@@ -31,13 +30,10 @@ def _dicom(examination: Examination) -> tuple[str, bytes]:
     from bussie.reports.writing import report_files
 
     first_source(examination)
-    buffer = io.BytesIO()
-    with examination.lock, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        stem = report_of(examination).file_stem
-        for name, data in report_files(examination).items():
-            if name.endswith(".dcm"):
-                archive.writestr(name, data)
-    return f"{stem}-dicom.zip", buffer.getvalue()
+    with examination.lock:
+        stem, files = report_of(examination).file_stem, report_files(examination)
+    objects = {name: data for name, data in files.items() if name.endswith(".dcm")}
+    return f"{stem}-dicom.zip", zipped(objects)
 
 
 KINDS: dict[str, Callable[[Examination], tuple[str, bytes]]] = {
