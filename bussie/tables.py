@@ -19,7 +19,7 @@ def as_text(value: Any) -> Any:
     """Put an apostrophe before what a spreadsheet would run."""
     if not isinstance(value, str):
         return value
-    return "'" * bool(_FORMULA.match(value)) + printable(value)
+    return f"'{printable(value)}" if _FORMULA.match(value) else printable(value)
 
 
 def from_text(value: Any) -> Any:

@@ -3,16 +3,14 @@
 import streamlit as st
 
 from bussie import __version__
+from bussie.readings.risk import PREVALENCE_CAVEAT
 from bussie.ui import model_cache
 from bussie.ui.widgets import plain
 
 st.header(f"Bussie {__version__}", anchor=False)
 st.markdown(
     "Every model refuses what does not look like grey-scale ultrasound. Ultrasound of another "
-    "organ "
-    "is not reliably detected. Risks assume the share of cancers in the training data, which is "
-    "far "
-    "above screening's."
+    f"organ is not reliably detected. {PREVALENCE_CAVEAT}"
 )
 for name in model_cache.folders():
     card = model_cache.card(name)
@@ -23,9 +21,9 @@ for name in model_cache.folders():
         use.markdown(f"**Intended use.** {plain(card.intended_use)}")
         use.markdown("**Limits**\n" + "".join(f"\n- {plain(limit)}" for limit in card.limits))
         sets = [("Trained on", own) for own in card.training_data]
-        for role, own in sets + (
-            [("Calibrated on", card.calibrated_on)] if card.calibrated_on else []
-        ):
+        if card.calibrated_on:
+            sets.append(("Calibrated on", card.calibrated_on))
+        for role, own in sets:
             counts = ", ".join(f"{count} {label}" for label, count in sorted(own.counts.items()))
             data.markdown(f"**{role} {plain(own.name)}**: {plain(counts)}. {plain(own.credit)}")
         st.caption(

@@ -53,11 +53,10 @@ with st.container(key="results"):
         notes += model_cache.card(name).caveats[-1:]
     st.caption(plain(" ".join(notes)))
     if study.rows.empty:
-        is_known = TRAINED_ON in study.run.about.protocols
-        why = (
-            " The model was trained on these scans; “Protocol” has its figures on them." * is_known
-        )
-        st.info(f"No labelled scan is left to score here.{why}")
+        note = "No labelled scan is left to score here."
+        if TRAINED_ON in study.run.about.protocols:
+            note += " The model was trained on these scans; “Protocol” has its figures on them."
+        st.info(note)
         sections.audit(study.run)
         st.stop()
     OF_A_STUDY[section or "Dashboard"](study)

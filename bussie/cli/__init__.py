@@ -7,9 +7,10 @@ import typer
 from bussie import __version__
 from bussie.cli import calibrate, download, evaluate, predict, serve, train
 from bussie.cli.console import friendly
+from bussie.readings.risk import NOT_A_DEVICE
 
 app = typer.Typer(
-    help="Read breast ultrasound scans. Research software, not a medical device.",
+    help=f"Read breast ultrasound scans. {NOT_A_DEVICE}",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

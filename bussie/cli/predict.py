@@ -65,11 +65,13 @@ def _cells(record: dict[str, Any]) -> list[str]:
         return [record["file"], "refused", "", record["reason"]]
     lesions = record["lesions"]
     details = [
-        ""
-        if lesions is None
-        else f"{len(lesions) or 'no'} lesion{'s' * (len(lesions) > 1)} outlined",
+        "" if lesions is None else _outlined(len(lesions)),
         f"{len(record['doubtful'])} doubtful" if record["doubtful"] else "",
         f"frame {record['frame']}" if record["frame"] else "",
     ]
     risk = format_risk(record["malignancy_risk"])
     return [record["file"], record["suspicion"], risk, ", ".join(filter(None, details))]
+
+
+def _outlined(count: int) -> str:
+    return f"{count} lesions outlined" if count > 1 else f"{count or 'no'} lesion outlined"

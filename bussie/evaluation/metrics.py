@@ -139,7 +139,7 @@ class _Sample:
         box_risk, count = self._column("box_risk"), self._column("lesion_count")
         verdict, outlines = verdicts(self.rows).to_numpy(str), ~np.isnan(count)
         cleared = np.isin(verdict, CLEARED)
-        counted = partial(partial, self._share, is_counted=True)
+        counted = partial(self._share, is_counted=True)
         return {
             "lesion_auc": partial(self._auc, risk, ~normal),
             "auc": partial(self._auc, risk, self.everyone),
@@ -159,13 +159,13 @@ class _Sample:
             "geometric_mean": lambda: self._bounded(
                 np.sqrt(self._mean(called, cancer) * self._mean(~called, ~cancer)), self.everyone
             ),
-            "cancers_cleared": counted(cleared, cancer),
-            "cancers_none": counted(verdict == "none", cancer & outlines),
-            "benign_cleared": counted(cleared, self.label == "benign"),
-            "normals_none": counted(verdict == "none", normal & outlines),
-            "normals_cleared": counted(cleared, normal),
-            "normals_flagged": counted(np.isin(verdict, FLAGGED), normal),
-            "normals_outlined": counted(count > 0, normal & outlines),
+            "cancers_cleared": partial(counted, cleared, cancer),
+            "cancers_none": partial(counted, verdict == "none", cancer & outlines),
+            "benign_cleared": partial(counted, cleared, self.label == "benign"),
+            "normals_none": partial(counted, verdict == "none", normal & outlines),
+            "normals_cleared": partial(counted, cleared, normal),
+            "normals_flagged": partial(counted, np.isin(verdict, FLAGGED), normal),
+            "normals_outlined": partial(counted, count > 0, normal & outlines),
             "calibration_error": self._calibration_error,
             "brier": partial(self._average, (risk - cancer) ** 2),
             "calibration_slope": partial(self._calibration_line, has_slope=True),

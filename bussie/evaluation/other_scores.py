@@ -15,9 +15,11 @@ _NO = {"no", "n", "false", "negative", "neg", "0"}
 _CATEGORY = re.compile(r"(?:birads|category|br)?([0-6]|4[abc])")
 _RANKS = {"4a": 4.0, "4": 4.1, "4b": 4.2, "4c": 4.3, "0": np.nan}  # 0 is no opinion
 
+Kind = Literal["scores", "yes or no", "categories"]
+
 
 class Scores(NamedTuple):
-    kind: Literal["scores", "yes or no", "categories"]
+    kind: Kind
     values: pd.Series
     """Higher is more suspicious; NaN where the cell is empty."""
 
@@ -34,11 +36,13 @@ def parse_scores(cells: pd.Series, name: str) -> Scores:
     answers = {cell: _answer(word) for cell, word in words.items()}
     numbers = {cell: _number(word) for cell, word in words.items()}
     categories = {cell: _category(word) for cell, word in words.items()}
-    says_bi_rads = "birads" in squash(name) or None in numbers.values()
-    readings = [("yes or no", answers), *[("categories", categories)] * says_bi_rads]
-    for kind, values in [*readings, ("scores", numbers)]:
+    readings: dict[Kind, dict[str, float | None]] = {"yes or no": answers}
+    if "birads" in squash(name) or None in numbers.values():
+        readings["categories"] = categories
+    readings["scores"] = numbers
+    for kind, values in readings.items():
         if values and None not in values.values():
-            return Scores(kind, texts.map(values).astype(float))  # type: ignore[arg-type]
+            return Scores(kind, texts.map(values).astype(float))
     best = min(answers, numbers, categories, key=lambda own: list(own.values()).count(None))
     odd = next((f"holds '{cell}'" for cell, value in best.items() if value is None), "is empty")
     raise BussieError(

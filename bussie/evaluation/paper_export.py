@@ -113,16 +113,20 @@ def methods(study: Study) -> str:
         sentences.append(f"Predictive values and net benefit assume a prevalence of {share}.")
     if names := [f"{own.name} ({len(own.rows)} {study.unit})" for own in study.comparisons]:
         kinds = {own.kind for own in study.comparisons}
-        sentences += [
+        sentences.append(
             f"The model was compared with {', '.join(names)}, each on those that both had judged. "
-            "AUCs were compared by DeLong's test in Obuchowski's form for clustered data.",
-            "A reader's sensitivity and specificity were compared by McNemar's test on each "
-            f"patient's net disagreements, exact where up to {MAX_EXACT} patients have any."
-            * (kinds != {"scores"}),
-            "BI-RADS 4 and above counted as a call of cancer, and category 0 as no opinion."
-            * ("categories" in kinds),
-            "The p-values are two-sided, and not corrected for several comparisons.",
-        ]
+            "AUCs were compared by DeLong's test in Obuchowski's form for clustered data."
+        )
+        if kinds != {"scores"}:
+            sentences.append(
+                "A reader's sensitivity and specificity were compared by McNemar's test on each "
+                f"patient's net disagreements, exact where up to {MAX_EXACT} patients have any."
+            )
+        if "categories" in kinds:
+            sentences.append(
+                "BI-RADS 4 and above counted as a call of cancer, and category 0 as no opinion."
+            )
+        sentences.append("The p-values are two-sided, and not corrected for several comparisons.")
     return " ".join(filter(None, sentences))
 
 

@@ -197,7 +197,8 @@ def file_account(run: Run) -> list[str]:
 
 
 def _some(items: Sequence[object], most: int = 5) -> str:
-    return f" ({'; '.join(map(str, items[:most]))}{'; …' * (len(items) > most)})" if items else ""
+    shown = [*items[:most], "…"] if len(items) > most else items
+    return f" ({'; '.join(map(str, shown))})" if shown else ""
 
 
 def _name(name: str, study: Study) -> str:

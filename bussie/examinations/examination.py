@@ -166,7 +166,9 @@ class Examination(Outlining):
         with self._editing("the key image"):
             finding, source = self.finding(number), self.source(scan_id)
             others = [own for own in finding.key_images if own != scan_id]
-            finding.update(decision="kept", key_images=others + [source.id] * is_attached)
+            finding.update(
+                decision="kept", key_images=[*others, source.id] if is_attached else others
+            )
 
     def measure(self, scan_id: str, line: Line, *, frame: int | None = None) -> None:
         with self._editing("the measurement"):

@@ -121,7 +121,7 @@ class Card(BaseModel):
 
     def caveats_on(self, scan: Scan) -> list[str]:
         flattered = "This model was trained on this scan, so the result flatters it."
-        return self.caveats + [flattered] * self.was_trained_on(scan)
+        return [*self.caveats, flattered] if self.was_trained_on(scan) else self.caveats
 
     def was_trained_on(self, scan: Scan) -> bool:
         return is_among(fingerprint(scan.tissue_grey), self.fingerprints)

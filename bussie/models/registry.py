@@ -26,7 +26,7 @@ ARCHITECTURES = {
 def model_folder(model: str | os.PathLike[str] | None = None) -> Path:
     """A shipped model's name wins over a folder of that name; write `./vgg16` for the folder."""
     name = DEFAULT_MODEL if model is None else model
-    for folder in [WEIGHTS / name] * (name in METHODS) + [Path(name)]:
+    for folder in [WEIGHTS / name, Path(name)] if name in METHODS else [Path(name)]:
         if (folder / CARD_FILE).is_file():
             return folder
     raise BussieError(

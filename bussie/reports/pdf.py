@@ -1,7 +1,6 @@
 """The report on A4 pages."""
 
 import io
-from itertools import zip_longest
 from typing import Any
 
 from reportlab.lib.pagesizes import A4
@@ -122,8 +121,8 @@ def _picture_rows(images: list[tuple[bytes, str]]) -> list[Table]:
         ]
         for data, caption in images
     ]
-    rows = zip_longest(*[iter(cells)] * count, fillvalue="")
-    return [Table([list(row)], [width] * count, style=_TIGHT) for row in rows]
+    rows = (cells[first : first + count] for first in range(0, len(cells), count))
+    return [Table([row], [width] * len(row), style=_TIGHT, hAlign="LEFT") for row in rows]
 
 
 def _footer(page: Canvas, who: str, number: str, report: Report) -> None:

@@ -76,7 +76,7 @@ def _finished(name: str, batch: Batch, run: Run) -> None:
     counts, *reasons = summaries.file_account(run)
     rows, stem = _sorted(run.predictions), file_name(name)
     with st.container(horizontal=True, vertical_alignment="center"):
-        cut_short = "Cancelled: " * (len(rows) < len(batch.dataset.cases))
+        cut_short = "Cancelled: " if len(rows) < len(batch.dataset.cases) else ""
         st.markdown(f"**{cut_short}{counts[:-1]}** (model: {plain(batch.model)})", width="stretch")
         for kind, write in (("CSV", to_csv_file), ("xlsx", to_xlsx)):
             file = f"{stem}.{kind.lower()}"

@@ -63,15 +63,16 @@ def comparison(workspace: Workspace, key: str, scan: str, frame: str) -> dict[st
             panes.append({"name": name, "title": "Not read", "note": str(error)})
             continue
         card, heat = model_cache.card(name), reading.heatmaps.get("malignant")
-        has_risk = reading.suspicion not in ("none", "unclear")
-        risk = [f"Risk {format_risk(reading.malignancy_risk)}."] * has_risk
+        notes = card.caveats_on(shown)
+        if reading.suspicion not in ("none", "unclear"):
+            notes = [f"Risk {format_risk(reading.malignancy_risk)}.", *notes]
         verdicts.add(reading.suspicion)
         panes.append(
             {
                 "name": name,
                 "suspicion": reading.suspicion,
                 "title": TITLES[reading.suspicion],
-                "note": " ".join(risk + card.caveats_on(shown)),
+                "note": " ".join(notes),
                 "heat": None if heat is None else data_uri(heat_layer(heat)),
             }
         )
