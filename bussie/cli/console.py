@@ -31,9 +31,6 @@ def friendly(command: Callable[_P, None]) -> Callable[_P, None]:
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
             command(*args, **kwargs)
-        except KeyboardInterrupt:
-            say("Stopped. `predict --output` and `train` go on from here when run again.")
-            raise
         except BrokenPipeError:
             raise
         except (BussieError, OSError) as error:
@@ -45,6 +42,15 @@ def friendly(command: Callable[_P, None]) -> Callable[_P, None]:
 
 def say(text: str) -> None:
     print(_plain(text), file=sys.stderr)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Stopped. The same command goes on from here.")
+        raise
 
 
 @contextmanager

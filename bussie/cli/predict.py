@@ -1,12 +1,13 @@
 """`bussie predict`."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from bussie.cli.console import SOME_REFUSED, ModelOption, print_table, progress, say
+from bussie.cli.console import SOME_REFUSED, ModelOption, print_table, progress, resumable, say
 from bussie.readings.risk import NOT_A_DEVICE, PREVALENCE_CAVEAT, format_risk
 from bussie.settings import DEFAULT_MODEL
 
@@ -42,7 +43,7 @@ def predict(
             print(JsonLines().line(record), end="", flush=True)
 
     folders = {kind: folder for kind, folder in ((MASK, masks), (OVERLAY, overlays)) if folder}
-    with progress():
+    with resumable() if output else nullcontext(), progress():
         tally = run_job(
             paths,
             model_folder(model),

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bussie.cli.console import progress, say
+from bussie.cli.console import progress, resumable, say
 from bussie.cli.labelled_data import (
     DATA_HELP,
     Classes,
@@ -62,7 +62,7 @@ def train(
         for path, sheet in zip(data, sheets, strict=False)
     ]
     cache = cache or Path(f"{output.resolve()}.cache")
-    with progress():
+    with resumable(), progress():
         run = train_model(
             method,
             datasets,
