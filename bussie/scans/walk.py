@@ -112,7 +112,7 @@ def _distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
             uses[file.name] += 1
             name = f"{stem} ({uses[file.name]}){suffix}"
         uses[name] += 1
-        yield replace(file, name=name), reason
+        yield file if name == file.name else replace(file, name=name), reason
 
 
 def _is_system(name: str) -> bool:

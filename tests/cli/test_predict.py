@@ -167,3 +167,13 @@ def test_all_256_breast_scans_are_read(cli, data):
     rows = records(cli("predict", data / "breast").stdout)
     assert len(rows) == 256
     assert sum(row["status"] == "refused" for row in rows) <= 2
+
+
+@pytest.mark.parametrize("name", [None, "rows.csv"])
+def test_a_stopped_job_offers_to_go_on_only_if_it_has_an_output(cli, monkeypatch, tmp_path, name):
+    def stopped(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("bussie.batch.job.run_job", stopped)
+    result = cli("predict", tmp_path, *(["--output", tmp_path / name] if name else []))
+    assert (result.exit_code, "goes on" in result.stderr) == (130, bool(name))

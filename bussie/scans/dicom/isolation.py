@@ -1,4 +1,7 @@
-"""Run a native decoder in a helper process, so that a crash costs one file and not the server."""
+"""Run a native decoder in a helper process, so that a crash costs one file and not the server.
+
+`multiprocessing` and the pools built on it would run a user's script again in the helper.
+"""
 
 import contextlib
 import os
