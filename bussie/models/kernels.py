@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from timm.layers import BatchNormAct2d
+from timm.models.efficientnet import SqueezeExcite
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
@@ -48,6 +49,21 @@ class _Convolution(nn.Module):
         return torch.ops.mkldnn._convolution_pointwise(inputs, weights, *self.rest)
 
 
+class _SqueezeExcite(nn.Module):
+    """Its two convolutions see one pixel, so they are quicker as matrix products."""
+
+    def __init__(self, layer: SqueezeExcite) -> None:
+        super().__init__()
+        self.reduce, self.expand = (
+            (own.weight.flatten(1), own.bias) for own in (layer.conv_reduce, layer.conv_expand)
+        )
+        self.activation, self.gate = layer.act1, layer.gate
+
+    def forward(self, maps: Tensor) -> Tensor:
+        hidden = self.activation(nn.functional.linear(maps.mean(dim=(2, 3)), *self.reduce))
+        return maps.mul_(self.gate(nn.functional.linear(hidden, *self.expand))[..., None, None])
+
+
 def _can_pack(network: nn.Module) -> bool:
     on_processor = next(network.parameters()).is_cpu
     return on_processor and torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
@@ -74,6 +90,8 @@ def pack_convolutions(network: nn.Module) -> None:
     for parent in list(network.modules()) if _can_pack(network) else []:
         children: list[tuple[str, Any]] = [*parent.named_children(), ("", None)]
         for (name, layer), (next_name, after) in pairwise(children):
+            if type(layer) is SqueezeExcite:
+                setattr(parent, name, _SqueezeExcite(layer))
             if type(layer) is not nn.Conv2d:
                 continue
             activation = None

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from timm.models.efficientnet import EfficientNet
 from timm.models.vgg import VGG
 from torch import Tensor, nn
 from torchvision.models.feature_extraction import create_feature_extractor
@@ -79,11 +80,14 @@ class Network:
 
     @torch.no_grad()
     def maps(self, views: np.ndarray) -> Tensor:
-        # Five at a time keep the early layers' maps in the processor's cache.
-        parts = to_input(views, self.mean, self.std).split(5)
+        # A few at a time keep the early layers' large maps in the processor's cache.
+        inputs = to_input(views, self.mean, self.std)
+        if isinstance(self.module, EfficientNet):
+            early, late = _stages(self.module)
+            return late(torch.cat([early(part) for part in inputs.split(3)]))
         if self._extractor:
-            return torch.cat([self._extractor(part)["map"] for part in parts])
-        return torch.cat([self.module.forward_features(part) for part in parts])
+            return torch.cat([self._extractor(part)["map"] for part in inputs.split(5)])
+        return torch.cat([self.module.forward_features(part) for part in inputs.split(5)])
 
     def outputs(self, maps: Tensor) -> Tensor:
         """The 1000-way output of each view."""
@@ -96,6 +100,12 @@ class Network:
         else:
             outputs = self.module.fc(maps.mean(dim=(2, 3)))
         return outputs.cpu()
+
+
+def _stages(network: Any) -> tuple[nn.Module, nn.Module]:
+    """Of EfficientNet or MobileNetV2. Their late layers are so small that calls take the time."""
+    early = nn.Sequential(network.conv_stem, network.bn1, network.blocks[:2])
+    return early, nn.Sequential(network.blocks[2:], network.conv_head, network.bn2)
 
 
 def _vgg_outputs(network: Any, maps: Tensor) -> Tensor:
