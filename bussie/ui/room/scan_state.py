@@ -22,27 +22,25 @@ _ENTRIES = {
 }
 
 
-def of_scan(record: Record, source: Source) -> dict[str, Any]:
+def of_scan(record: Record, source: Source, *, is_shown: bool = True) -> dict[str, Any]:
+    """A scan that waits off screen lacks its geometry, which would hold up the first result."""
     scan, result, entries = source.scan, record.results.get(source.id), record.entries
     views = [view for _, view in record.views_on(source.id)]
     key_frame = (result and result.frame) or 1
     heats = {
         f: heat_maps(record, source.id, f) for f in {key_frame, *(v.frame or 1 for v in views)}
     }
-    return {
+    return (_geometry(record, source) if result or is_shown else {}) | {
         "id": source.id,
         "name": scan.name,
         "note": source.note,
         "pathology": source.pathology,
         "size": Box.whole(scan.pixels)[2:],
-        "tissue": scan.tissue,
         "frameCount": scan.frame_count,
         "isPaged": scan.is_paged,
         "framesPerSecond": scan.frames_per_second or 15,
         "keyFrame": key_frame,
         "timeline": result.timeline if result else {},
-        "scale": _scale_text(record, source),
-        "mmPerPixel": record.scale_at(source.id, scan.tissue) if len(scan.panes()) == 1 else None,
         "canDraw": bool(result and result.outlines and not result.refusal),
         "verdict": _of_verdict(record, source.id),
         "heat": {frame: crc32(b"".join(maps)) for frame, maps in heats.items() if maps},
@@ -71,6 +69,15 @@ def of_finding(record: Record, finding: Finding) -> dict[str, Any]:
         "disagreement": finding.disagreement,
         "change": change(record, finding),
         "views": [_of_view(record, view) for view in finding.views],
+    }
+
+
+def _geometry(record: Record, source: Source) -> dict[str, Any]:
+    scan = source.scan
+    return {
+        "tissue": scan.tissue,
+        "scale": _scale_text(record, source),
+        "mmPerPixel": record.scale_at(source.id, scan.tissue) if len(scan.panes()) == 1 else None,
     }
 
 

@@ -99,11 +99,11 @@ def _signing(own: Examination) -> str:
 
 def _of_examination(workspace: Workspace, key: str, own: Examination) -> dict[str, Any]:
     with own.lock:
-        others = list(workspace.examinations.items())
+        others, shown = list(workspace.examinations.items()), workspace.shown_source
         return _listed(key, own) | {
             "model": workspace.model_name_of(key),
             "patient": own.patient.model_dump(mode="json"),
-            "scans": [of_scan(own, source) for source in own.sources.values()],
+            "scans": [of_scan(own, each, is_shown=each is shown) for each in own.sources.values()],
             "findings": [of_finding(own, finding) for finding in own.entries.findings],
             "lastEdit": own.last_edit,
             "priors": [_listed(k, other) for k, other in others if not own.why_no_prior(other)],

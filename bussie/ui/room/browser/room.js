@@ -104,12 +104,14 @@ function uploadSummary({ counts, refused, passedOver }, isOpen) {
 }
 
 function thumbnail(scan, at) {
-  const { key } = examination();
+  const { key, unread, scanCount } = examination();
+  // The first result has the cores to itself, unless it is a loop's, which takes long.
+  const isHeldBack = unread === scanCount && store.state.isBusy && !store.state.activity && shownScan().frameCount === 1;
   const numbers = activeFindings().filter((own) => isOn(scan)(own) || own.key_images.includes(scan.id)).map((own) => own.number);
   return h(
     "button.thumbnail",
     { key: scan.id, onclick: () => showScan(scan.id), "aria-current": scan === shownScan(), "aria-label": `Scan ${at + 1}: ${scan.verdict.title}`, title: scan.name },
-    h("img", { src: picture({ kind: "thumbnail", key, scan: scan.id, frame: scan.keyFrame }), alt: "" }),
+    h("img", { src: isHeldBack ? undefined : picture({ kind: "thumbnail", key, scan: scan.id, frame: scan.keyFrame }), alt: "" }),
     mark(scan.verdict.kind),
     h("span.position", {}, at + 1, scan.frameCount > 1 && " ▶"),
     numbers.length > 0 && h("span.numbers", { title: "Findings" }, numbers.join(", ")),

@@ -25,11 +25,12 @@ const heatOf = (key, scan, frame) => scan.heat[frame] && picture({ kind: "heat",
 
 // Stepping waits for nothing, because the pictures around are here already.
 function fetchAhead(scan, frame) {
-  const { key, scans } = examination();
+  const { key, scans, unread } = examination();
+  const reach = unread && store.state.isBusy ? 1 : SCANS_AHEAD; // the model needs the cores more
   if (!imageOf(key, scan, frame) || (scan.verdict.kind === "waiting" && scan.frameCount === 1)) return;
   const at = scans.indexOf(scan);
   const frames = Array.from({ length: Math.min(FRAMES_AHEAD, scan.frameCount) }, (_, step) => ((frame + step - 4 + scan.frameCount * 4) % scan.frameCount) + 1);
-  const others = scans.filter((_, own) => Math.abs(own - at) <= SCANS_AHEAD).sort((a, b) => Math.abs(scans.indexOf(a) - at) - Math.abs(scans.indexOf(b) - at));
+  const others = scans.filter((_, own) => Math.abs(own - at) <= reach).sort((a, b) => Math.abs(scans.indexOf(a) - at) - Math.abs(scans.indexOf(b) - at));
   const wanted = [...frames.map((own) => [scan, own]), ...others.map((own) => [own, frameOf(own)])];
   heatOf(key, scan, frame);
   wanted.every(([own, ownFrame]) => imageOf(key, own, ownFrame) && (!store.settings.heat || !own.heat[ownFrame] || heatOf(key, own, ownFrame)));
@@ -91,7 +92,7 @@ function toolbar(scan) {
     )),
     h("div.choices", {}, switched("outlines", "Outlines", "O"), switched("heat", "Grad-CAM", "G"), switched("despeckle", "Despeckle", "D")),
     h("div.choices.repeats", {}, button("−", zoomed(1 / 1.3), { "aria-label": "Zoom out" }), button("+", zoomed(1.3), { "aria-label": "Zoom in" }), button("Fit", () => resetView(scan), { title: "Key: 0" })),
-    menu("View", slider("brightness", "Brightness"), slider("contrast", "Contrast"), button("Compare all models", () => compare(scan)), button("Export this picture", () => exportPicture(scan))),
+    menu("View", slider("brightness", "Brightness"), slider("contrast", "Contrast"), button("Compare all models", () => compare(scan), { disabled: !scan.tissue }), button("Export this picture", () => exportPicture(scan), { disabled: !scan.tissue })),
   );
 }
 
