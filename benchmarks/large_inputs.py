@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.timing import baseline, median, seconds
+from benchmarks.timing import baseline, seconds
 from bussie import load_model, read_scan
 from bussie.datasets.loading import load_dataset
 from bussie.scans.geometry import resize
@@ -51,7 +51,8 @@ def with_peak_memory(work):
     return result[0], took, max(sizes) - before
 
 
-def listing(count):
+def listing(count, rounds):
+    """The mean, since a median would drop the collector's pauses from short rounds alone."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for number in range(count):
@@ -59,7 +60,8 @@ def listing(count):
             write(folder / f"P{number}" / "masks" / "IM1.png", SMALL_MASK)
         rows = "".join(f"P{number}/IM1.png,benign\n" for number in range(count))
         write(folder / "labels.csv", f"file,label\n{rows}".encode())
-        return median(lambda _: load_dataset(folder), range(4))
+        load_dataset(folder)
+        return sum(seconds(load_dataset, folder) for _ in range(rounds)) / rounds
 
 
 def main(folder):
@@ -75,7 +77,7 @@ def main(folder):
             f"{added / 1e6:.0f} MB more; {reading.suspicion} at frame {reading.frame}",
             flush=True,
         )
-    few, many = listing(2000), listing(20_000)
+    few, many = listing(2000, 30), listing(20_000, 3)
     print(f"2,000 and 20,000 folders: {few:.2f} s and {many:.2f} s, {many / few:.1f} × as long")
 
 
