@@ -10,7 +10,7 @@ from bussie.evaluation.run import CANCELLED
 from bussie.evaluation.study import Study
 from bussie.ui import model_cache, tab, workspace
 from bussie.ui.batch.job import Batch
-from bussie.ui.room import commands
+from bussie.ui.room import commands, state
 from bussie.ui.workspace import Workspace
 from tests.stand_in import CANCER, StandIn, scan_file
 from tests.support import in_memory, zipped
@@ -91,3 +91,16 @@ def test_a_model_is_chosen_for_one_examination_alone():
     workspace = Workspace()
     workspace.choose_model("one", "vgg16")
     assert [workspace.model_name_of(key) for key in ("one", "next")] == ["vgg16", "lesion"]
+
+
+def test_a_scan_has_its_geometry_once_it_is_shown_or_read(model):
+    def has_tissue():
+        return ["tissue" in scan for scan in state.of_workspace(own)["examination"]["scans"]]
+
+    own = Workspace()
+    own.open_files(in_memory(FILES))
+    assert has_tissue() == [True, False, False, False]
+    commands.show(own, own.shown, list(own.examination(own.shown).sources)[2])
+    assert has_tissue() == [False, False, True, False]
+    finish(model)
+    assert all(has_tissue())

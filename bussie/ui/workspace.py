@@ -1,6 +1,7 @@
 """One tab's examinations, in memory only, and the thread that reads them."""
 
 import threading
+import time
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2 * 2**30
 MAX_SCANS = 500
+_QUICK_READ_S = 0.25
 
 
 class Workspace:
@@ -44,6 +46,7 @@ class Workspace:
         self.last_upload: Examinations | None = None
         self.activity = self.error = ""
         self.valid_until = float("inf")
+        self._jumped_at = 0.0
         self._chosen_models: dict[str, str] = {}
         self._lock, self._is_reading = threading.RLock(), False
 
@@ -62,6 +65,13 @@ class Workspace:
     def shown_source(self) -> Source | None:
         sources = own.sources if (own := self.examinations.get(self.shown or "")) else {}
         return sources.get(self.shown_scan or "") or next(iter(sources.values()), None)
+
+    @property
+    def is_first_result_near(self) -> bool:
+        """Whether the examination on screen has only just opened, and is being read."""
+        own = self.examinations.get(self.shown or "")
+        is_new = time.monotonic() - self._jumped_at < _QUICK_READ_S
+        return bool(is_new and self._is_reading and own and not own.results)
 
     def examination(self, key: str) -> Examination:
         if key not in self.examinations:
@@ -113,7 +123,7 @@ class Workspace:
 
     def jump(self, key: str | None, scan_id: str | None = None) -> None:
         self.shown, self.shown_scan = key, scan_id
-        self.jumps += 1
+        self.jumps, self._jumped_at = self.jumps + 1, time.monotonic()
         self.changed()
 
     def close(self, key: str) -> None:

@@ -54,11 +54,18 @@ def _error(text: str, status: int) -> Response:
     return JSONResponse({"error": text}, status)
 
 
+async def _wait_a_moment_while(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _WAIT_S
+    while condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.005)
+
+
 async def _state(request: Request, workspace: Workspace) -> Response:
     """With `after`, it waits a moment for a newer revision."""
-    known, deadline = request.query_params.get("after"), time.monotonic() + _WAIT_S
-    while str(workspace.revision) == known and time.monotonic() < deadline:
-        await asyncio.sleep(0.01)
+    known = request.query_params.get("after")
+    await _wait_a_moment_while(lambda: str(workspace.revision) == known)
+    # A read is slow while the browser draws, so a quick one comes first, and is drawn once.
+    await _wait_a_moment_while(lambda: workspace.is_first_result_near)
     return JSONResponse(await run_in_threadpool(state.of_workspace, workspace))
 
 

@@ -30,7 +30,7 @@ def of_scan(record: Record, source: Source, *, is_shown: bool = True) -> dict[st
     heats = {
         f: heat_maps(record, source.id, f) for f in {key_frame, *(v.frame or 1 for v in views)}
     }
-    return (_geometry(record, source) if result or is_shown else {}) | {
+    return (_geometry(record, source) if result or views or is_shown else {}) | {
         "id": source.id,
         "name": scan.name,
         "note": source.note,

@@ -50,6 +50,7 @@ export function mount(root, data) {
 
 function room() {
   const own = examination();
+  const main = viewer(); // first, so that its picture is asked for before the thumbnails
   const tabs = Object.entries(PANELS).map(([name, [text]]) => button(text, () => set({ tab: name }), { role: "tab", "aria-selected": store.tab === name }));
   return h(
     "div.room",
@@ -59,7 +60,7 @@ function room() {
       "div.body",
       {},
       own.scans.length > 1 && h("nav.strip", { "aria-label": "Scans" }, own.scans.map(thumbnail)),
-      viewer(),
+      main,
       !store.comparison && h("aside", {}, h("div.tabs", { role: "tablist" }, tabs), h("div.panel", { key: store.tab }, PANELS[store.tab][1]())),
     ),
   );
@@ -104,14 +105,12 @@ function uploadSummary({ counts, refused, passedOver }, isOpen) {
 }
 
 function thumbnail(scan, at) {
-  const { key, unread, scanCount } = examination();
-  // The first result has the cores to itself, unless it is a loop's, which takes long.
-  const isHeldBack = unread === scanCount && store.state.isBusy && !store.state.activity && shownScan().frameCount === 1;
+  const { key } = examination();
   const numbers = activeFindings().filter((own) => isOn(scan)(own) || own.key_images.includes(scan.id)).map((own) => own.number);
   return h(
     "button.thumbnail",
     { key: scan.id, onclick: () => showScan(scan.id), "aria-current": scan === shownScan(), "aria-label": `Scan ${at + 1}: ${scan.verdict.title}`, title: scan.name },
-    h("img", { src: isHeldBack ? undefined : picture({ kind: "thumbnail", key, scan: scan.id, frame: scan.keyFrame }), alt: "" }),
+    h("img", { src: picture({ kind: "thumbnail", key, scan: scan.id, frame: scan.keyFrame }, { canWait: true }), alt: "" }),
     mark(scan.verdict.kind),
     h("span.position", {}, at + 1, scan.frameCount > 1 && " ▶"),
     numbers.length > 0 && h("span.numbers", { title: "Findings" }, numbers.join(", ")),

@@ -159,16 +159,19 @@ export function download(kind, key = store.state.examination.key) {
   }, "Writing the file…");
 }
 
-// A picture's address in this page's memory, or nothing until it has come.
-export function picture(query) {
+// A picture's address in this page's memory, or nothing until it has come. One that `canWait` is
+// not asked for while the picture of a scan is on its way.
+export function picture(query, { canWait } = {}) {
   const path = `picture?${new URLSearchParams(query)}`;
   if (!pictures.has(path)) {
-    const entry = { key: query.key };
+    if (canWait && [...pictures.values()].some((own) => own.isUrgent)) return;
+    const entry = { key: query.key, isUrgent: query.kind === "scan" };
     pictures.set(path, entry);
     request(path)
       .then((response) => response.blob())
-      .then((blob) => ((entry.url = URL.createObjectURL(blob)), store.render()))
-      .catch(() => setTimeout(() => pictures.delete(path), 3000));
+      .then((blob) => (entry.url = URL.createObjectURL(blob)))
+      .catch(() => setTimeout(() => pictures.delete(path), 3000))
+      .finally(() => ((entry.isUrgent = false), store.render()));
   }
   return pictures.get(path).url;
 }
