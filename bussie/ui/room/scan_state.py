@@ -14,6 +14,7 @@ from bussie.examinations.verdicts import scan_verdict
 from bussie.readings.measurements import format_lengths
 from bussie.readings.risk import MEANINGS, TITLES, bi_rads_position, format_risk
 from bussie.scans.geometry import Box, contour
+from bussie.scans.scan import Scan
 from bussie.ui.room.pictures import heat_maps
 
 _ENTRIES = {
@@ -59,11 +60,13 @@ def of_scan(record: Record, source: Source, *, is_shown: bool = True) -> dict[st
 
 
 def of_finding(record: Record, finding: Finding) -> dict[str, Any]:
+    main = finding.main_view
     return finding.model_dump(include=_ENTRIES) | {
         "status": finding.status,
         "suspicion": finding.suspicion,
         "risk": format_risk(finding.risk),
         "size": finding.size,
+        "depth": format_lengths([math.dist(*main.depth)], main.mm_per_pixel),
         "descriptors": finding.shown_descriptors,
         "suggested": [name for name in finding.suggested if name not in finding.descriptors],
         "disagreement": finding.disagreement,
@@ -87,7 +90,6 @@ def _of_view(record: Record, view: View) -> dict[str, Any]:
         "outline": (cv2.approxPolyDP(edge, 0.6, True)[:, 0] + 0.5).tolist(),
         "isUsers": view.chosen_by == "user",
         "size": view.size,
-        "depth": format_lengths([math.dist(*view.depth)], view.mm_per_pixel),
         "risk": format_risk(view.risk),
     }
 
@@ -106,6 +108,7 @@ def _of_verdict(record: Record, scan_id: str) -> dict[str, Any]:
     return {
         "kind": verdict.suspicion,
         "title": TITLES[verdict.suspicion],
+        "scope": _scope(record.source(scan_id).scan),
         "meaning": MEANINGS[verdict.suspicion],
         "risk": None if verdict.risk is None else format_risk(verdict.risk),
         "position": None if verdict.risk is None else bi_rads_position(verdict.risk),
@@ -116,6 +119,13 @@ def _of_verdict(record: Record, scan_id: str) -> dict[str, Any]:
             f"Model: {result.model}.",
         ],
     }
+
+
+def _scope(scan: Scan) -> str | None:
+    """A verdict is about the whole file, whichever of its pictures is on screen."""
+    if scan.frame_count == 1:
+        return None
+    return f"For all {scan.frame_count} {'pages' if scan.is_paged else 'frames'} together"
 
 
 def _length(record: Record, scan_id: str, line: Any) -> str:

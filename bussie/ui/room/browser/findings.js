@@ -3,12 +3,14 @@
 import { button, capital, checkbox, choices, decimal, disclosure, labelled, mark, select, withPoint } from "./controls.js";
 import { h } from "./dom.js";
 import { areaName } from "./marks.js";
-import { activeFindings, examination, frameOf, isOn, positionOf, selectedFinding, showScan, shownScan, showView } from "./selection.js";
+import { activeFindings, examination, frameName, isOn, positionOf, selectedFinding, showScan, shownScan, showView, viewOnScreen } from "./selection.js";
 import { edit, field, set, store } from "./store.js";
 import { drawn } from "./tools.js";
 
 const HOURS = Array.from({ length: 12 }, (_, at) => [at + 1, `${at + 1} o'clock`]);
 const JOIN_BUTTONS = 3;
+
+const whereIs = (view) => [`scan ${positionOf(view.scan_id)}`, frameName(view)].filter(Boolean).join(", ");
 
 export function findingsPanel() {
   const scan = shownScan();
@@ -43,6 +45,7 @@ function verdict(scan) {
     h(
       "div.verdict",
       { class: kind, role: "status" },
+      scan.verdict.scope && h("p.quiet", {}, scan.verdict.scope),
       h("div.row", {}, h("h2.grow", {}, title), risk && h("b.risk", { title: "Risk of malignancy" }, risk)),
       h("p", {}, meaning),
       risk && riskScale(position),
@@ -64,7 +67,7 @@ function riskScale(position) {
 
 function doubtfulArea(scan, spot, at) {
   const judge = () => (spot.frame && (store.frames[scan.id] = spot.frame), drawn("draw_box", { scan_id: scan.id, frame: spot.frame, box: spot.box }));
-  return h("div.card.row", { key: spot.id }, h("b.grow", {}, areaName(at), spot.frame && `, frame ${spot.frame}`), button("Judge it", judge, { class: "primary", disabled: !scan.canDraw }), button("Dismiss", () => edit("dismiss_spot", { spot_id: spot.id })));
+  return h("div.card.row", { key: spot.id }, h("b.grow", {}, areaName(at), spot.frame && `, ${frameName({ ...spot, scan_id: scan.id })}`), button("Judge it", judge, { class: "primary", disabled: !scan.canDraw }), button("Dismiss", () => edit("dismiss_spot", { spot_id: spot.id })));
 }
 
 function attaching(scan) {
@@ -80,7 +83,7 @@ function row(finding) {
   return h(
     "button.finding-row",
     { key: finding.number, onclick: () => showView(finding, view), "aria-label": `Show finding ${finding.number}` },
-    mark(finding.suspicion), h("b", {}, finding.number), h("span.grow", {}, [place, finding.size].filter(Boolean).join(" · ")), h("span.quiet", {}, state),
+    mark(finding.suspicion), h("b", {}, finding.number), h("span.grow", {}, [place, finding.size, view && frameName(view)].filter(Boolean).join(" · ")), h("span.quiet", {}, state),
   );
 }
 
@@ -90,13 +93,13 @@ const markedRow = (scan) =>
 function card(finding, scan) {
   const { number } = finding;
   const isProposed = finding.status === "proposed";
-  const here = finding.views.filter((own) => own.scan_id === scan.id);
-  const view = here.find((own) => own.frame === frameOf(scan)) ?? here[0];
+  const offScreen = !viewOnScreen(finding) && finding.views.find((own) => own.scan_id === scan.id);
   return h(
     "div.card",
     { key: number, role: "group", "aria-label": `Finding ${number}` },
     h("div.row", {}, mark(finding.suspicion), h("b.grow", {}, `Finding ${number}`), isProposed && button("Keep", () => edit("keep", { number }), { class: "primary" }), button("Dismiss", () => edit("dismiss", { number }))),
-    h("p", {}, h("b", {}, finding.size), ` · depth ${view.depth} · risk ${finding.risk}`),
+    h("p", {}, h("b", {}, finding.size), ` · depth ${finding.depth} · risk ${finding.risk}`),
+    offScreen && button(`Not on this picture: go to ${frameName(offScreen)}`, () => showView(finding, offScreen), { key: "go", class: "link" }),
     finding.change && h("p.change", {}, finding.change),
     finding.disagreement && h("p.warning", {}, finding.disagreement),
     !isProposed && entries(finding),
@@ -114,7 +117,7 @@ function joining(finding) {
     "div.row.wrap",
     { key: "join" },
     kept.map((own) => button(`Same as ${own.number}`, () => join(own.number), { title: `Another view of finding ${own.number}` })),
-    rest.length > 0 && select("Same lesion as", null, rest.map((own) => [own.number, `Finding ${own.number}, scan ${positionOf(own.views[0].scan_id)}`]), join, "Same lesion as…"),
+    rest.length > 0 && select("Same lesion as", null, rest.map((own) => [own.number, `Finding ${own.number}, ${whereIs(own.views[0])}`]), join, "Same lesion as…"),
   );
 }
 
@@ -167,7 +170,7 @@ function views(finding) {
       h(
         "div.view",
         { key: view.id },
-        button(`Scan ${positionOf(view.scan_id)}${view.frame ? `, frame ${view.frame}` : ""}: ${view.size}, ${view.risk}`, () => showView(finding, view), { class: "link" }),
+        button(`${capital(whereIs(view))}: ${view.size}, ${view.risk}`, () => showView(finding, view), { class: "link" }),
         finding.views.length > 1 && h("div.row", {}, h("span.grow", {}, checkbox("Second plane, at a right angle", view.is_second_plane, plane(view))), button("Separate", () => edit("separate", { view_id: view.id }))),
       ),
     ),

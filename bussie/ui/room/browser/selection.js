@@ -12,9 +12,15 @@ export const isOn = (scan) => (finding) => finding.views.some((view) => view.sca
 // The scan and frame that an edit is about.
 export const place = (scan) => ({ scan_id: scan.id, frame: scan.frameCount > 1 ? frameOf(scan) : null });
 
+export const viewOnScreen = (finding, scan = shownScan()) => finding.views.find((view) => view.scan_id === scan.id && (view.frame ?? 1) === frameOf(scan));
+export const frameName = (view) => view.frame && `${examination().scans[positionOf(view.scan_id) - 1].isPaged ? "page" : "frame"} ${view.frame}`;
+
+// One that is on screen, if any is.
 export function selectedFinding() {
   const here = activeFindings().filter(isOn(shownScan()));
-  return here.find((finding) => finding.number === store.selected) ?? here[0];
+  const visible = here.filter((finding) => viewOnScreen(finding));
+  const choice = visible.length ? visible : here;
+  return choice.find((finding) => finding.number === store.selected) ?? choice[0];
 }
 
 let telling;
