@@ -35,9 +35,11 @@ def clock_face(findings: Sequence[Finding]) -> Drawing:
         write(x, 5, side.capitalize(), 8, REGULAR, black)
         for finding in (finding for finding in findings if finding.side == side):
             if place := _place(finding):
-                mark = _at(x, y, *place)
+                hours, distance = place
+                mark = _at(x, y, hours, distance)
                 while any(math.dist(mark, other) < 1.7 * _MARK for other in taken):
-                    mark = mark[0] + 3, mark[1]
+                    distance += 1  # outwards, so that it keeps its hour
+                    mark = _at(x, y, hours, distance)
                 taken.append(mark)
                 drawing.add(Circle(*mark, _MARK, fillColor=black, strokeColor=white))
                 write(*mark, str(finding.number), 7, BOLD, white)

@@ -10,6 +10,7 @@ import bussie
 from bussie.examinations import bi_rads
 from bussie.examinations.assessment import assessments, open_points
 from bussie.reports import prose
+from bussie.reports.clock_face import clock_face
 from bussie.reports.content import report_of
 from bussie.reports.overlays import draw_overlay
 from bussie.reports.pdf import report_pdf
@@ -165,3 +166,13 @@ def test_the_management_never_lags_behind_a_category_unnoticed():
     assert open_points(examination) == []
     examination.describe(1, category="2")
     assert "since you wrote the management" in open_points(examination)[0].text
+
+
+@pytest.mark.parametrize("hour", [3, 6, 10])
+def test_findings_at_one_hour_are_all_drawn_at_that_hour(examination, hour):
+    for finding in examination.findings:
+        finding.update(side="right", clock=hour, nipple_distance_cm=None)
+    circles = [own for own in clock_face(examination.findings).contents if hasattr(own, "cx")]
+    marks = [(own.cx - circles[0].cx, own.cy - circles[0].cy) for own in circles if own.fillColor]
+    assert len(set(marks)) == len(examination.findings) > 1
+    assert {round(np.arctan2(x, y) * 6 / np.pi % 12, 3) for x, y in marks} == {hour}
