@@ -19,8 +19,9 @@ class OpenPoint(NamedTuple):
 
 
 def reported(record: Record) -> list[Finding]:
-    """A finding enters the report when the physician gives it a category."""
-    return [finding for finding in record.findings if finding.category]
+    """Those that the physician has given a category: the right breast's, then the left's."""
+    found = [finding for finding in record.findings if finding.category]
+    return sorted(found, key=lambda finding: (*SIDES, None).index(finding.side))
 
 
 def assessments(record: Record) -> dict[str | None, str]:
@@ -70,7 +71,7 @@ def _is_management_stale(record: Record) -> bool:
 
 def open_points(record: Record) -> list[OpenPoint]:
     points = []
-    for finding in record.findings:
+    for finding in sorted(record.findings, key=lambda finding: -finding.risk):
         name, scan_id = f"Finding {finding.number}", finding.views[0].scan_id
         points += [OpenPoint(f"{name} {text}.", scan_id) for text in _faults(record, finding)]
     position = {key: at for at, key in enumerate(record.sources, start=1)}

@@ -28,7 +28,9 @@ def key_images(record: Record) -> list[KeyImage]:
     for finding in reported(record):
         name = f"Finding {finding.number}"
         views = sorted(finding.views, key=lambda view: view is not finding.main_view)
-        images += [_of_view(record, view, name) for view in views[:_MAX_VIEWS]]
+        hour = f"{finding.clock} o'clock" if finding.clock else None
+        placed = ", ".join(filter(None, [name, finding.side, hour]))
+        images += [_of_view(record, view, placed) for view in views[:_MAX_VIEWS]]
         for scan_id in finding.key_images:
             scan, result = record.source(scan_id).scan, record.results.get(scan_id)
             pixels = scan.at_frame((result and result.frame) or 1).pixels[scan.tissue.slices]

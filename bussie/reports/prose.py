@@ -43,7 +43,7 @@ def paragraph(record: Record, finding: Finding) -> str:
     words = finding.shown_descriptors
     sentences = [
         _appearance(finding),
-        f"It measures {finding.size}." if finding.size_mm else "Its scan has no scale for a size.",
+        f"It measures {finding.size}." if finding.size_mm else "It was not measured (no scale).",
         *(
             _PHRASES[name][word]
             for name in ("calcifications", "vascularity", "elasticity")

@@ -66,7 +66,7 @@ export function signingDialog(values) {
       "div.card",
       { role: "alertdialog", "aria-label": "Open points" },
       h("b", {}, "These still need a look"),
-      examination().report.openPoints.map(([words]) => h("p", {}, words)),
+      h("ul.points", {}, examination().report.openPoints.map(([words]) => h("li", {}, words))),
       h("div.row", {}, button("Go back", () => set({ signing: null }), { class: "primary", autofocus: true }), button("Sign anyway", sign)),
     ),
   );
