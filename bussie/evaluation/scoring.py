@@ -28,7 +28,11 @@ if TYPE_CHECKING:
     from bussie.models.base import Model
 
 _PROTOCOLS = {
-    UNSEEN: Protocol(title="Unseen scans", note="Scans that the model was not trained on."),
+    UNSEEN: Protocol(
+        title="Unseen scans",
+        note="Scans that look like none that the model was trained on; a cropped copy can pass "
+        "that check.",
+    ),
     TRAINED_ON: Protocol(
         title="Scans that the model was trained on",
         note="These scans, or others of their patient or duplicate group, were in the model's "

@@ -1,7 +1,7 @@
 """A 256-bit perceptual hash, by which a model knows the scans that it was trained on.
 
-It survives another file format, compression, resizing and a screen border, and the picture
-cannot be rebuilt from it.
+It survives another file format, compression, resizing, mirroring and a screen border, but not a crop.
+The picture cannot be rebuilt from it.
 """
 
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ import numpy as np
 from bussie.scans.geometry import Grey, resize
 
 _MAX_DIFFERING_BITS = 40  # unrelated scans differ in about 128
+_MIRRORED = int("aaaa" * 16, 16)  # mirroring turns the sign of every other column of the spectrum
 
 
 def fingerprint(tissue: Grey) -> str:
@@ -21,4 +22,7 @@ def fingerprint(tissue: Grey) -> str:
 
 def is_among(candidate: str, fingerprints: Iterable[str]) -> bool:
     bits = int(candidate, 16)
-    return any((bits ^ int(known, 16)).bit_count() <= _MAX_DIFFERING_BITS for known in fingerprints)
+    return any(
+        min(differing.bit_count(), (differing ^ _MIRRORED).bit_count()) <= _MAX_DIFFERING_BITS
+        for differing in (bits ^ int(known, 16) for known in fingerprints)
+    )

@@ -56,9 +56,10 @@ def test_colour_overlays_are_named(draw, cause):
     assert cause in colour_objection(draw(GREY, np.random.default_rng(0)))
 
 
-def test_a_fingerprint_survives_jpeg_and_resizing_and_no_more():
+def test_a_fingerprint_survives_jpeg_resizing_and_mirroring_and_no_more():
     known = [fingerprint(GREY)]
     assert is_among(fingerprint(read_scan(encode(resize(GREY, 300, 240), "JPEG")).grey), known)
+    assert is_among(fingerprint(GREY[:, ::-1]), known)
     assert not is_among(fingerprint(drawn(seed=1)[0]), known)
 
 
