@@ -109,7 +109,11 @@ def read_sheet(data: bytes, options: SheetOptions | None = None) -> Sheet:
     return Sheet(
         rows,
         None if patient_at is None else header[patient_at],
-        [header[at] for at in others if _may_be_patients(header[at], rows)],
+        [
+            header[at]
+            for at in others
+            if header[at] not in (*scores, split) and _may_be_patients(header[at], rows)
+        ],
         kept,
         scores,
         split,

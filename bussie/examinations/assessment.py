@@ -37,11 +37,11 @@ def assessments(record: Record) -> dict[str | None, str]:
 
 def usual_management(record: Record) -> str:
     """For every category that calls for something, the most urgent first."""
-    actions: dict[str, list[str]] = {}
+    actions: dict[str, list[int]] = {}
     waiting = reported(record)
     while top := bi_rads.overall(f.category for f in waiting if f.category):
         numbers = actions.setdefault(bi_rads.MANAGEMENT[top], [])
-        numbers += [str(finding.number) for finding in waiting if finding.category == top]
+        numbers += [finding.number for finding in waiting if finding.category == top]
         waiting = [finding for finding in waiting if finding.category != top]
     for category in assessments(record).values():
         actions.setdefault(bi_rads.MANAGEMENT[category], [])
@@ -51,7 +51,8 @@ def usual_management(record: Record) -> str:
     for action, numbers in actions.items():
         if numbers and len(reported(record)) > 1 and action != bi_rads.MANAGEMENT["1"]:
             name = "Finding" if len(numbers) == 1 else "Findings"
-            action = f"{name} {', '.join(numbers)}: {action[0].lower()}{action[1:]}"
+            listed = ", ".join(map(str, sorted(numbers)))
+            action = f"{name} {listed}: {action[0].lower()}{action[1:]}"
         lines.append(action)
     return "\n".join(lines)
 

@@ -1,7 +1,7 @@
 """A 256-bit perceptual hash, by which a model knows the scans that it was trained on.
 
-It survives another file format, compression, resizing, mirroring and a screen border, but not a crop.
-The picture cannot be rebuilt from it.
+It survives another file format, compression, resizing, mirroring and a screen border, but not a
+crop. The picture cannot be rebuilt from it.
 """
 
 from collections.abc import Iterable

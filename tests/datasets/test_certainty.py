@@ -11,7 +11,7 @@ from bussie import BussieError
 from bussie.datasets import matching
 from bussie.datasets.audit import survey
 from bussie.datasets.loading import build_dataset, load_dataset
-from bussie.datasets.sheets import SheetOptions
+from bussie.datasets.sheets import SheetOptions, read_sheet
 from bussie.scans import masks
 from tests.support import SMALL_MASK, SMALL_SCAN, dicom, drawn, encode, in_memory, write, zipped
 
@@ -143,6 +143,13 @@ def test_patients_are_grouped_and_a_placeholder_is_no_patient(header):
 def test_with_no_patient_column_the_likely_ones_are_named():
     (note,) = load("ab", "file,label,Age,Hosp ID\na,B,50,x\nb,B,51,x\n").notes
     assert ("no patient column" in note, "'Hosp ID'" in note, "Age" in note) == (True, True, False)
+
+
+def test_a_column_of_scores_is_not_offered_as_the_patients():
+    rows = "".join(f"{n}.png,benign,{n % 5 + 1}\n" for n in range(40))
+    data = f"file,label,Reader\n{rows}".encode()
+    assert read_sheet(data).likely_patient_columns == ["Reader"]
+    assert read_sheet(data, SheetOptions(score_columns=("Reader",))).likely_patient_columns == []
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from bussie.ui import model_cache
 from bussie.ui.batch import form
 from bussie.ui.batch.job import Batch
 from bussie.ui.shell import page_file
-from bussie.ui.widgets import plain
+from bussie.ui.widgets import in_page_words, plain
 from bussie.ui.workspace import Workspace
 
 _COLUMNS = {
@@ -59,7 +59,7 @@ def show(workspace: Workspace) -> None:
     if batch.run.predictions["label"].notna().any():
         st.markdown("**Audit**")
         st.dataframe(summaries.audit_table(batch.run), hide_index=True)
-    st.text("\n".join(summaries.audit_notes(batch.run)))
+    st.text("\n".join(map(in_page_words, summaries.audit_notes(batch.run))))
 
 
 @st.fragment(run_every=1)
@@ -111,9 +111,7 @@ def _rows(workspace: Workspace, name: str, batch: Batch, is_grouped: bool) -> No
             "Lesions": rows["lesion_count"],
             "Frame": rows["frame"],
             "Label": rows["label"],
-            "Note": rows["reason"].fillna(
-                rows["protocol"].map({TRAINED_ON: "In the model's training"})
-            ),
+            "Note": rows["reason"].fillna(rows["protocol"].map({TRAINED_ON: "Trained on"})),
         }
     ).dropna(axis=1, how="all")
     # Rows move while they come in, so a tick could land on another scan.

@@ -110,10 +110,12 @@ def compare(study: Study, runs: Mapping[str, Run]) -> None:
         if (risks := risks_of(run.rows(study.protocol), rows)).values.notna().any()
     }
     columns = [name for name in _score_columns(study.run) if name not in others]
+    version = study.run.about.model_version
+    other_models = [name for name in others if runs[name].about.model_version != version]
     chosen = st.multiselect(
         "Compare with",
         [*columns, *others],
-        [*(name for name in study.columns if name in columns), *others],
+        [*(name for name in study.columns if name in columns), *other_models],
         key=f"compare-{id(study.run)}-{study.protocol}",
         placeholder="A column of the sheet, or another run on these scans",
         **KEPT,
