@@ -1,12 +1,15 @@
 """What an examination holds besides its scans and findings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
+from itertools import chain
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, PositiveInt
 
+from bussie.errors import Refusal
 from bussie.examinations import bi_rads
 from bussie.examinations.finding import Category, Finding, Side
 from bussie.examinations.patient import Patient
@@ -14,6 +17,7 @@ from bussie.examinations.stored import Name, Png, Risk, Scale, Stored, Text, new
 from bussie.readings.measurements import Line
 from bussie.readings.risk import Suspicion
 from bussie.scans.geometry import Box
+from bussie.scans.pictures import encode_png
 from bussie.scans.reader import read_scan
 from bussie.scans.scan import Scan
 
@@ -35,6 +39,18 @@ class Source:
     @classmethod
     def of(cls, data: bytes, name: str, *, note: str = "", pathology: str = "") -> "Source":
         return cls(sha256(data).hexdigest()[:24], read_scan(data, name=name), data, note, pathology)
+
+    def pages(self) -> Iterator["Source"]:
+        """The pages of a TIFF have their own sizes, scales and verdicts, so each is a scan."""
+        if not self.scan.is_paged:
+            yield self
+            return
+        pages = map(self.scan.at_frame, range(1, self.scan.frame_count + 1))
+        shown = (page for page in pages if not page.is_blank)
+        if (first := next(shown, None)) is None:
+            raise Refusal("Every page is blank; export the scans again.")
+        for page in chain([first], shown):
+            yield Source.of(encode_png(page.pixels), f"{page.name}, page {page.frame}")
 
     @property
     def held_bytes(self) -> int:

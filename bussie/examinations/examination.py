@@ -268,10 +268,9 @@ class Examination(Outlining):
         with replacing_file(Path(path)) as draft:
             draft.write_bytes(self.to_bytes())
 
-    def _picture_of(self, view: View) -> tuple[str, int, int | None]:
-        """The frames of a loop share a plane, and the pages of a TIFF need not."""
-        page = view.frame if self.source(view.scan_id).scan.is_paged else None
-        return view.scan_id, self.pane_at(view.scan_id, view.box), page
+    def _picture_of(self, view: View) -> tuple[str, int]:
+        """The frames of a loop share a plane."""
+        return view.scan_id, self.pane_at(view.scan_id, view.box)
 
     def _change_view(self, view_id: str, **changes: Any) -> None:
         finding, view = self.view(view_id)

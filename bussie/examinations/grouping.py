@@ -72,14 +72,19 @@ class Examinations(list[Examination]):
             return
         source, folder = Source.of(data, file.name), "/".join([place, *file.parts[:-1]]).strip("/")
         key = study_key(source.scan, folder)
-        if key in self._by_key and source.id in self._by_key[key].sources:
+        known, new = self._by_key[key].sources if key in self._by_key else {}, []
+        for page in source.pages():
+            if page.id not in known:
+                check_room(page.held_bytes)
+                new.append(page)
+        if not new:
             self.passed_over["copy of another file"] += 1
             return
-        check_room(source.held_bytes)
         if key not in self._by_key:
             self._by_key[key] = Examination(folder.rpartition("/")[2] or file.parts[-1])
             self.append(self._by_key[key])
-        self._by_key[key].add(source)
+        for page in new:
+            self._by_key[key].add(page)
         self._read += 1
 
 

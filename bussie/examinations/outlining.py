@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bussie.models.base import Model
     from bussie.models.loops import LoopSearch
 
-_Outcome = tuple[Result, list[Reading], "LoopSearch | None"]
+_Outcome = tuple[Result, Reading | None, "LoopSearch | None"]
 _SAME_LESION_DICE, _NOTABLY_LARGER = 0.5, 1.2
 
 
@@ -55,7 +55,7 @@ class Outlining(Record):
         scan_id: str,
         model: "Model",
         result: Result,
-        readings: list[Reading],
+        reading: Reading | None,
         search: "LoopSearch | None",
     ) -> None:
         with self.lock:
@@ -68,7 +68,7 @@ class Outlining(Record):
                     for finding in entries.findings
                     if finding.status != "proposed" or finding.views[0].scan_id != scan_id
                 ]
-            for reading in readings:
+            if reading:
                 findings, spots = self._proposals(scan_id, reading, model, search)
                 for entries in self._all_entries():
                     entries.findings += [finding.model_copy(deep=True) for finding in findings]
@@ -206,22 +206,18 @@ def _outcome(scan: Scan, model: "Model") -> _Outcome:
         return _read(scan, model)
     except Refusal as refusal:
         is_colour = isinstance(refusal, ColourRefusal)
-        return Result(model=model.card.label, refusal=str(refusal), is_colour=is_colour), [], None
+        return Result(model=model.card.label, refusal=str(refusal), is_colour=is_colour), None, None
 
 
 def _read(scan: Scan, model: "Model") -> _Outcome:
-    """And the readings that propose findings: of the picture, a loop's key frame, or each page."""
-    timeline, caveats, others, search = {}, [], [], None
+    """And the reading that proposes findings: of the picture, or of a loop's key frame."""
+    timeline, caveats, search = {}, [], None
     if scan.frame_count == 1:
         reading = model.read(scan)
     else:
         search = model.search(scan)
         timeline = {frame: own.suspicion for frame, own in sorted(search.readings.items())}
-        if scan.is_paged:
-            pages = (n for n, own in timeline.items() if own != "none" and n != search.frame)
-            others = [model.read(scan.at_frame(page), guard=False) for page in pages]
-        else:
-            caveats.append("The risk of one frame chosen from a loop; this is not validated.")
+        caveats.append("The risk of one frame chosen from a loop; this is not validated.")
         scan = scan.at_frame(search.frame)
         reading = search.confirm(model.read(scan, guard=False))
     heat = None if reading.lesions else reading.heatmaps.get("malignant")
@@ -238,4 +234,4 @@ def _read(scan: Scan, model: "Model") -> _Outcome:
         miss_rate=model.card.miss_rate,
         caveats=caveats + model.card.caveats_on(scan),
     )
-    return result, [reading, *others], search
+    return result, reading, search

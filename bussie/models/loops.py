@@ -43,7 +43,7 @@ class LoopSearch:
         found = [(self.frame, lesion)]
         later = [frame for frame in sorted(self.readings) if frame > self.frame]
         earlier = [frame for frame in sorted(self.readings, reverse=True) if frame < self.frame]
-        for frames in () if self.is_paged else (later, earlier):
+        for frames in (later, earlier):
             box = lesion.box
             for frame in frames:
                 here = self.readings[frame].lesions or []

@@ -187,18 +187,15 @@ def test_a_loop_plays_and_a_large_upload_never_touches_the_disk(page, server):
     expect(page.locator("polygon.outline")).to_be_visible()
 
 
-def test_the_open_finding_is_the_one_on_the_page_shown_or_says_where_it_is(page):
-    others = [Image.fromarray(drawn(kind, 1)[0]) for kind in ("malignant", "normal")]
-    upload(page, {"pages.tif": encode(GREY, "TIFF", save_all=True, append_images=others)})
-    expect(page.locator(".verdict")).to_contain_text("For all 3 pages together")
-    card, slider, names = page.locator(".card[role=group]"), page.get_by_label("Page"), set()
-    for number in "12":
-        slider.fill(number)
-        expect(page.get_by_text(f"Page {number} of 3")).to_be_visible()
-        expect(card).not_to_contain_text("Not on this picture")
-        names.add(card.get_attribute("aria-label"))
-    assert names == {"Finding 1", "Finding 2"}
-    slider.fill("3")
+def test_the_open_finding_is_the_one_on_the_frame_shown_or_says_where_it_is(page):
+    others = [drawn(kind, 1)[0] for kind in ("benign", "normal")]
+    upload(page, {"loop": scan(np.repeat([GREY, *others], 3, axis=0))})
+    expect(page.locator(".verdict")).to_contain_text("For the whole loop")
+    card, slider = page.locator(".card[role=group]"), page.get_by_role("slider", name="Frame")
+    slider.fill("5")
+    button(page, "Read this frame").click()
+    expect(card).to_have_attribute("aria-label", "Finding 2")
+    slider.fill("8")
     card.get_by_role("button", name="Not on this picture").click()
     expect(page.locator("polygon.outline")).to_be_visible()
 

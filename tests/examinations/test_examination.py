@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import bussie
 from bussie import BussieError, Refusal
@@ -321,3 +322,24 @@ def test_a_swept_lesion_has_its_highest_risk_and_its_largest_size():
     (finding,) = examined(scan_file(pixels=frames)).findings
     assert (finding.risk, finding.disagreement) == (pytest.approx(0.88), None)
     assert finding.size_mm == pytest.approx((12.1, 6.1), abs=0.15)
+
+
+def test_each_page_of_a_tiff_is_a_scan_with_its_own_size_scale_and_verdict(tmp_path):
+    first, second = picture((CYST, 300, 80, 50))[:400, :450], picture((CANCER, 500, 90, 90))
+    others = [Image.fromarray(own) for own in (0 * second, second)]
+    write(tmp_path / "a.tif", encode(first, "TIFF", save_all=True, append_images=others))
+    write(tmp_path / "b.tif", encode(0 * first, "TIFF", save_all=True, append_images=others[:1]))
+    found = bussie.read_examinations([tmp_path])
+    assert found.summary[0] == "1 read, 1 refused, 0 passed over."
+    (own,) = found
+    own.read(StandIn())
+    own.set_scale(next(iter(own.sources)), ((0, 0), (100, 0)), 10)
+    assert [(scan.name, scan.grey.shape) for scan in own.scans] == [
+        ("a.tif, page 1", (400, 450)),
+        ("a.tif, page 3", (480, 600)),
+    ]
+    assert [(f.suspicion, bool(f.size_mm)) for f in own.findings] == [
+        ("low", True),
+        ("high", False),
+    ]
+    assert bussie.open_examination(own.to_bytes()) == own

@@ -139,7 +139,8 @@ def _open(workspace: Workspace, batch: Batch, at: int) -> None:
     file = batch.dataset.cases[at].file
     examination = Examination(file.parts[-1])
     try:
-        examination.add(Source.of(file.read_bytes(), file.name))
+        for source in Source.of(file.read_bytes(), file.name).pages():
+            examination.add(source)
     except BussieError as error:
         st.warning(plain(error))
         return

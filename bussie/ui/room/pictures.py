@@ -35,7 +35,7 @@ def picture(
     if kind == "thumbnail":
         return _thumbnail(shown.pixels[shown.tissue.slices])
     pixels = despeckle(shown.pixels) if kind == "despeckled" else shown.pixels
-    if shown.frame_count > 1 and not shown.is_paged:
+    if shown.frame_count > 1:
         return encode_jpeg(pixels), "image/jpeg"
     is_grey = np.array_equal(pixels[..., :2], pixels[..., 1:])  # a third of the bytes and time
     return encode_png(pixels[..., 0] if is_grey else pixels), "image/png"

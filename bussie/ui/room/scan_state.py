@@ -14,7 +14,6 @@ from bussie.examinations.verdicts import scan_verdict
 from bussie.readings.measurements import format_lengths
 from bussie.readings.risk import MEANINGS, TITLES, bi_rads_position, format_risk
 from bussie.scans.geometry import Box, contour
-from bussie.scans.scan import Scan
 from bussie.ui.room.pictures import heat_maps
 
 _ENTRIES = {
@@ -38,7 +37,6 @@ def of_scan(record: Record, source: Source, *, is_shown: bool = True) -> dict[st
         "pathology": source.pathology,
         "size": Box.whole(scan.pixels)[2:],
         "frameCount": scan.frame_count,
-        "isPaged": scan.is_paged,
         "framesPerSecond": scan.frames_per_second or 15,
         "keyFrame": key_frame,
         "timeline": result.timeline if result else {},
@@ -108,7 +106,6 @@ def _of_verdict(record: Record, scan_id: str) -> dict[str, Any]:
     return {
         "kind": verdict.suspicion,
         "title": TITLES[verdict.suspicion],
-        "scope": _scope(record.source(scan_id).scan),
         "meaning": MEANINGS[verdict.suspicion],
         "risk": None if verdict.risk is None else format_risk(verdict.risk),
         "position": None if verdict.risk is None else bi_rads_position(verdict.risk),
@@ -119,13 +116,6 @@ def _of_verdict(record: Record, scan_id: str) -> dict[str, Any]:
             f"Model: {result.model}.",
         ],
     }
-
-
-def _scope(scan: Scan) -> str | None:
-    """A verdict is about the whole file, whichever of its pictures is on screen."""
-    if scan.frame_count == 1:
-        return None
-    return f"For all {scan.frame_count} {'pages' if scan.is_paged else 'frames'} together"
 
 
 def _length(record: Record, scan_id: str, line: Any) -> str:

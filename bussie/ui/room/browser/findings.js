@@ -45,7 +45,7 @@ function verdict(scan) {
     h(
       "div.verdict",
       { class: kind, role: "status" },
-      scan.verdict.scope && h("p.quiet", {}, scan.verdict.scope),
+      scan.frameCount > 1 && scan.verdict.details && h("p.quiet", {}, "For the whole loop"),
       h("div.row", {}, h("h2.grow", {}, title), risk && h("b.risk", { title: "Risk of malignancy" }, risk)),
       h("p", {}, meaning),
       risk && riskScale(position),
@@ -67,7 +67,7 @@ function riskScale(position) {
 
 function doubtfulArea(scan, spot, at) {
   const judge = () => (spot.frame && (store.frames[scan.id] = spot.frame), drawn("draw_box", { scan_id: scan.id, frame: spot.frame, box: spot.box }));
-  return h("div.card.row", { key: spot.id }, h("b.grow", {}, areaName(at), spot.frame && `, ${frameName({ ...spot, scan_id: scan.id })}`), button("Judge it", judge, { class: "primary", disabled: !scan.canDraw }), button("Dismiss", () => edit("dismiss_spot", { spot_id: spot.id })));
+  return h("div.card.row", { key: spot.id }, h("b.grow", {}, areaName(at), spot.frame && `, ${frameName(spot)}`), button("Judge it", judge, { class: "primary", disabled: !scan.canDraw }), button("Dismiss", () => edit("dismiss_spot", { spot_id: spot.id })));
 }
 
 function attaching(scan) {

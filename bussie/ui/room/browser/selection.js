@@ -13,7 +13,7 @@ export const isOn = (scan) => (finding) => finding.views.some((view) => view.sca
 export const place = (scan) => ({ scan_id: scan.id, frame: scan.frameCount > 1 ? frameOf(scan) : null });
 
 export const viewOnScreen = (finding, scan = shownScan()) => finding.views.find((view) => view.scan_id === scan.id && (view.frame ?? 1) === frameOf(scan));
-export const frameName = (view) => view.frame && `${examination().scans[positionOf(view.scan_id) - 1].isPaged ? "page" : "frame"} ${view.frame}`;
+export const frameName = ({ frame }) => frame && `frame ${frame}`;
 
 // One that is on screen, if any is.
 export function selectedFinding() {

@@ -154,20 +154,19 @@ function timeline(scan, frame) {
   const go = (to) => ((store.isPlaying = false), showFrame(scan, to));
   const left = (own) => `left: calc(8px + (100% - 16px) * ${(own - 1) / (scan.frameCount - 1)})`;
   const outlined = activeFindings().filter(isOn(scan)).flatMap((finding) => finding.views.filter((view) => view.scan_id === scan.id).map((view) => [finding, view.frame]));
-  const noun = scan.isPaged ? "Page" : "Frame";
   return h(
     "div.timeline",
     {},
-    !scan.isPaged && button(store.isPlaying ? "Pause" : "Play", () => play(scan), { key: "play", title: "Key: Space" }),
+    button(store.isPlaying ? "Pause" : "Play", () => play(scan), { key: "play", title: "Key: Space" }),
     h(
       "div.track",
       {},
       Object.entries(scan.timeline).map(([own, kind]) => kind !== "none" && h("span.tick", { key: own, class: kind, style: left(own) })),
       outlined.map(([finding, own]) => button(finding.number, () => go(own), { key: `${finding.number} ${own}`, class: `pin ${finding.suspicion}`, style: left(own), "aria-label": `Go to finding ${finding.number}` })),
-      h("input", { type: "range", min: 1, max: scan.frameCount, value: frame, "aria-label": noun, oninput: (e) => go(e.target.valueAsNumber) }),
+      h("input", { type: "range", min: 1, max: scan.frameCount, value: frame, "aria-label": "Frame", oninput: (e) => go(e.target.valueAsNumber) }),
     ),
-    h("span.count", {}, `${noun} ${frame} of ${scan.frameCount}`),
-    button(`Read this ${noun.toLowerCase()}`, () => edit("read_frame", { scan_id: scan.id, frame }, "Reading the frame…"), { disabled: !scan.canDraw || !!store.isPlaying }),
+    h("span.count", {}, `Frame ${frame} of ${scan.frameCount}`),
+    button("Read this frame", () => edit("read_frame", { scan_id: scan.id, frame }, "Reading the frame…"), { disabled: !scan.canDraw || !!store.isPlaying }),
   );
 }
 
