@@ -28,7 +28,7 @@ def key_images(record: Record) -> list[KeyImage]:
     for finding in reported(record):
         name = f"Finding {finding.number}"
         views = sorted(finding.views, key=lambda view: view is not finding.main_view)
-        hour = f"{finding.clock} o'clock" if finding.clock else None
+        hour = f"{finding.clock} h" if finding.clock else None
         placed = ", ".join(filter(None, [name, finding.side, hour]))
         images += [_of_view(record, view, placed) for view in views[:_MAX_VIEWS]]
         for scan_id in finding.key_images:

@@ -196,7 +196,7 @@ def test_the_open_finding_is_the_one_on_the_frame_shown_or_says_where_it_is(page
     button(page, "Read this frame").click()
     expect(card).to_have_attribute("aria-label", "Finding 2")
     slider.fill("8")
-    card.get_by_role("button", name="Not on this picture").click()
+    card.get_by_role("button", name="Go to its outline").click()
     expect(page.locator("polygon.outline")).to_be_visible()
 
 

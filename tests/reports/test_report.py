@@ -119,7 +119,7 @@ def test_every_page_names_the_patient_and_its_number_and_text_stays_text(examina
     assert (len(found) > 1, whole.count("not a medical device")) == (True, 1)
     assert "<b>a & b</b> <img src='x'>" in whole
     for caption in (
-        "Finding 1, left, 2 o'clock: 15.",
+        "Finding 1, left, 2 h: 15.",
         "Finding 1, in colour",
         "Finding 1 on 2 January 2026",
     ):

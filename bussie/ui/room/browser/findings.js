@@ -99,7 +99,7 @@ function card(finding, scan) {
     { key: number, role: "group", "aria-label": `Finding ${number}` },
     h("div.row", {}, mark(finding.suspicion), h("b.grow", {}, `Finding ${number}`), isProposed && button("Keep", () => edit("keep", { number }), { class: "primary" }), button("Dismiss", () => edit("dismiss", { number }))),
     h("p", {}, h("b", {}, finding.size), ` · depth ${finding.depth} · risk ${finding.risk}`),
-    offScreen && button(`Not on this picture: go to ${frameName(offScreen)}`, () => showView(finding, offScreen), { key: "go", class: "link" }),
+    offScreen && button(`Go to its outline, on ${frameName(offScreen)}`, () => showView(finding, offScreen), { key: "go", class: "link" }),
     finding.change && h("p.change", {}, finding.change),
     finding.disagreement && h("p.warning", {}, finding.disagreement),
     !isProposed && entries(finding),
