@@ -39,12 +39,3 @@ class Calibration(BaseModel):
             slope=second.slope * self.slope,
             intercept=second.slope * self.intercept + second.intercept,
         )
-
-
-def cross_calibrate(scores: np.ndarray, is_cancer: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Each fold's risks, from a calibration fitted on the other folds."""
-    risks = np.empty(len(scores))
-    for fold in np.unique(folds):
-        held = folds == fold
-        risks[held] = Calibration.fit(scores[~held], is_cancer[~held])(scores[held])
-    return risks

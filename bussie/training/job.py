@@ -1,7 +1,7 @@
 """What a training method is given, and what it gives back."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,6 @@ from bussie.evaluation.rows import case_columns, result_columns
 from bussie.evaluation.run import Protocol
 from bussie.evaluation.splits import grouped_folds
 from bussie.models.card import Card, TrainingSet, Weights
-from bussie.progress import track
 from bussie.readings.reading import Reading
 from bussie.training.cache import Cache
 
@@ -112,12 +111,3 @@ def describe_sources(cases: Sequence[Case]) -> list[TrainingSet]:
         )
         for source in dict.fromkeys(case.source for case in cases)
     ]
-
-
-def out_of_fold(
-    folds: np.ndarray, score: Callable[[np.ndarray], np.ndarray], title: str
-) -> np.ndarray:
-    """Every scan's scores. `score` is given which scans are held out, and returns theirs."""
-    held = [folds == fold for fold in np.unique(folds)]
-    scores = np.concatenate([score(own) for own in track(held, title)])
-    return scores[np.argsort(np.concatenate(list(map(np.flatnonzero, held))))]

@@ -1,6 +1,7 @@
 """Refit only the risk of a model to another site."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from bussie.readings.risk import FLAGGED, suspicion_of, verdict
 from bussie.readings.two_views import TwoViewRule
 from bussie.scans.fingerprint import fingerprint
 from bussie.training.job import Trained, check_enough, describe_sources
+from bussie.training.out_of_fold import cross_calibrate
 from bussie.training.pipeline import save
 
 _FOLDS = 5
@@ -56,13 +58,7 @@ def recalibrate(folder: Path, dataset: Dataset, output: Path) -> Run | None:
     if not site.slope:
         raise BussieError("The model's risk does not rise with these labels; check the labels.")
     folds = grouped_folds(labels, before["group"].to_numpy(), _FOLDS, seed=0)
-    after = pd.concat(
-        _refitted(
-            before[folds == fold],
-            Calibration.fit(risks[folds != fold], labels[folds != fold] == "malignant"),
-        ).assign(protocol=GROUPED, fold=fold)
-        for fold in np.unique(folds)
-    ).sort_index()
+    after = _refitted(before, folds).assign(protocol=GROUPED, fold=folds)
     prints = {fingerprint(case.read_scan().tissue_grey) for case in cases}
     card = model.card.model_copy(
         update={
@@ -78,12 +74,14 @@ def recalibrate(folder: Path, dataset: Dataset, output: Path) -> Run | None:
     return save(Trained(card, read_weights(folder, model.card), _PROTOCOLS, rows, details), output)
 
 
-def _refitted(rows: pd.DataFrame, site: Calibration) -> pd.DataFrame:
+def _refitted(rows: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
     """Calibration moves risks, and with them verdicts; it outlines and marks nothing."""
-    risks = site(rows["malignancy_risk"])
+    scores, is_cancer = rows["malignancy_risk"].to_numpy(float), rows["label"] == "malignant"
+    calibrated = partial(cross_calibrate, scores, is_cancer.to_numpy(bool), folds)
+    risks = calibrated()
     if "lesion_risk" not in rows:
         return rows.assign(malignancy_risk=risks, suspicion=list(map(suspicion_of, risks)))
-    lesion_risks = site(rows["lesion_risk"])
+    lesion_risks = calibrated(of=rows["lesion_risk"].to_numpy(float))
     verdicts = [
         verdict(None if np.isnan(risk) else risk, has_doubt=doubtful > 0)
         for risk, doubtful in zip(lesion_risks, rows["doubtful_count"], strict=True)

@@ -14,7 +14,7 @@ from bussie.evaluation.run import GROUPED, LEAK_FREE, PAPER, Protocol
 from bussie.evaluation.splits import random_70_15_15
 from bussie.models import backbones, hub
 from bussie.models.base import weights_of
-from bussie.models.calibration import Calibration, cross_calibrate
+from bussie.models.calibration import Calibration
 from bussie.models.card import Card
 from bussie.models.vgg16 import model as vgg16_model
 from bussie.models.vgg16.model import CLASSES, last_map, load_convolutions, make_head, pool
@@ -22,7 +22,8 @@ from bussie.progress import track
 from bussie.scans.despeckle import INPUT_PX, despeckle, despeckled_input, psnr_db
 from bussie.scans.geometry import Grey, resize
 from bussie.training.cache import digest, recipe
-from bussie.training.job import Job, Trained, out_of_fold
+from bussie.training.job import Job, Trained
+from bussie.training.out_of_fold import cross_calibrate, out_of_fold
 
 EPOCHS, BATCH, LEARNING_RATE = 100, 16, 0.001
 SHIPPED_STEPS = 1700

@@ -10,9 +10,10 @@ from sklearn.metrics import roc_auc_score
 
 from bussie.evaluation import metrics, summaries
 from bussie.evaluation.splits import grouped_folds, random_70_15_15
-from bussie.models.calibration import Calibration, cross_calibrate
+from bussie.models.calibration import Calibration
 from bussie.readings.log_odds import logit, sigmoid
 from bussie.tables import as_text, from_text, to_csv, to_xlsx
+from bussie.training.out_of_fold import cross_calibrate
 
 
 def rows(labels, risks, groups=None):

@@ -7,12 +7,12 @@ import pandas as pd
 import torch
 from torch import nn
 
-from bussie.models.calibration import cross_calibrate
 from bussie.readings.reading import CLASSES
 from bussie.training.cache import digest, recipe
 from bussie.training.grid import classifier, scg
 from bussie.training.grid.selection import Selection, select
-from bussie.training.job import Job, out_of_fold
+from bussie.training.job import Job
+from bussie.training.out_of_fold import cross_calibrate, out_of_fold
 
 INNER_FOLDS, INNER_STEP = 5, 10
 MAX_SCANS_FOR_SELECTION = 800  # NCA's time grows with their square; the paper has 780

@@ -14,7 +14,8 @@ from bussie.training.grid import fitting
 from bussie.training.grid.classifier import fit_classifier
 from bussie.training.grid.features import asked_for, extract
 from bussie.training.grid.selection import select, svm_predictions
-from bussie.training.job import Job, Trained, out_of_fold
+from bussie.training.job import Job, Trained
+from bussie.training.out_of_fold import out_of_fold
 
 FOLDS = 10
 _ON_ALL = "Features are selected on all images"

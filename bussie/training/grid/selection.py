@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 from bussie.training.cache import Cache, digest, recipe
 from bussie.training.grid import nca
+from bussie.training.out_of_fold import out_of_fold
 
 KEPT_PER_NETWORK = 1000
 MERGED_NETWORKS = 3
@@ -101,14 +102,14 @@ def svm_predictions(features: np.ndarray, labels: np.ndarray, folds: np.ndarray)
 def _cross_predict(scaled_dots: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Out-of-fold classes from the kernel (1 + γ x·y)³, with γ one over the number of features."""
     base = 1 + scaled_dots
-    kernel, predicted = base * base * base, np.empty_like(labels)
+    kernel = base * base * base
+
+    def predict(held: np.ndarray) -> np.ndarray:
+        columns = kernel[:, ~held]
+        return SVC(kernel="precomputed").fit(columns[~held], labels[~held]).predict(columns[held])
+
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        for fold in np.unique(folds):
-            held = folds == fold
-            columns = kernel[:, ~held]
-            svm = SVC(kernel="precomputed").fit(columns[~held], labels[~held])
-            predicted[held] = svm.predict(columns[held])
-    return predicted
+        return out_of_fold(folds, predict)
 
 
 def _by_weight(features: np.ndarray, labels: np.ndarray, cache: Cache) -> np.ndarray:

@@ -15,6 +15,7 @@ from bussie.training.lesion.calibration import fit_classifier
 from bussie.training.lesion.detections import Detections, detect
 from bussie.training.lesion.fits import NetworkFits
 from bussie.training.lesion.probes import NO_VERIFIER, ProbeFits
+from bussie.training.out_of_fold import out_of_fold
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,10 @@ class Assembly:
 
         scans = seen.spots["scan"].to_numpy()
         is_seen = np.isin(np.arange(len(self.folds)), scans)
-        scores = probes.lesion_scores(seen.evidence)
-        for fold in np.unique(self.folds[scans]):
-            own = self.folds[scans] == fold
-            scores[own] = fitted(is_seen & (self.folds != fold)).lesion_scores(seen.evidence)[own]
-        return fitted(is_seen), scores
+        folds = self.folds[scans]
+
+        def score(held: np.ndarray) -> np.ndarray:
+            others = is_seen & (self.folds != folds[held][0])
+            return fitted(others).lesion_scores(seen.evidence)[held]
+
+        return fitted(is_seen), out_of_fold(folds, score)

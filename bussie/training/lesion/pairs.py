@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from bussie.readings.log_odds import logit
 from bussie.readings.two_views import TwoViewRule
 from bussie.training.job import Job
+from bussie.training.out_of_fold import out_of_fold
 
 MIN_PAIRS_PER_CLASS = 50
 
@@ -25,9 +26,13 @@ def fit_two_views(job: Job, rows: pd.DataFrame) -> tuple[TwoViewRule | None, pd.
         return None, pair_risks
     risks = np.array([own["lesion_risk"] for own in found], float)
     folds = np.array([own["fold"].iloc[0] for own in found])
-    rules = {fold: fit_rule(risks[folds != fold], is_cancer[folds != fold]) for fold in set(folds)}
-    for own, pair, fold in zip(found, risks, folds, strict=True):
-        pair_risks[own.index] = rules[fold](*pair)
+
+    def score(held: np.ndarray) -> np.ndarray:
+        rule = fit_rule(risks[~held], is_cancer[~held])
+        return np.array([rule(*pair) for pair in risks[held]])
+
+    for own, risk in zip(found, out_of_fold(folds, score), strict=True):
+        pair_risks[own.index] = risk
     return fit_rule(risks, is_cancer), pair_risks
 
 
