@@ -68,6 +68,7 @@ class Network:
         self.mean, self.std = config.get("mean", IMAGENET_MEAN), config.get("std", IMAGENET_STD)
         last = None if config else _LAST_MAP[type(module).__name__]
         self._extractor = last and create_feature_extractor(module, {last: "map"})
+        self._stages = _stages(module) if isinstance(module, EfficientNet) else None
 
     @classmethod
     def load(cls, backbone: str, sha256: str | None = None) -> "Network":
@@ -82,8 +83,8 @@ class Network:
     def maps(self, views: np.ndarray) -> Tensor:
         # A few at a time keep the early layers' large maps in the processor's cache.
         inputs = to_input(views, self.mean, self.std)
-        if isinstance(self.module, EfficientNet):
-            early, late = _stages(self.module)
+        if self._stages:
+            early, late = self._stages
             return late(torch.cat([early(part) for part in inputs.split(3)]))
         if self._extractor:
             return torch.cat([self._extractor(part)["map"] for part in inputs.split(5)])
