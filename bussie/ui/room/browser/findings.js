@@ -3,7 +3,7 @@
 import { button, capital, checkbox, choices, decimal, disclosure, labelled, mark, select, withPoint } from "./controls.js";
 import { h } from "./dom.js";
 import { areaName } from "./marks.js";
-import { activeFindings, examination, frameName, isOn, positionOf, selectedFinding, showScan, shownScan, showView, viewOnScreen } from "./selection.js";
+import { activeFindings, examination, frameName, isOn, isOnScreen, positionOf, selectedFinding, showScan, shownScan, showView } from "./selection.js";
 import { edit, field, set, store } from "./store.js";
 import { drawn } from "./tools.js";
 
@@ -93,7 +93,7 @@ const markedRow = (scan) =>
 function card(finding, scan) {
   const { number } = finding;
   const isProposed = finding.status === "proposed";
-  const offScreen = !viewOnScreen(finding) && finding.views.find((own) => own.scan_id === scan.id);
+  const offScreen = !isOnScreen(finding) && finding.views.find((own) => own.scan_id === scan.id);
   return h(
     "div.card",
     { key: number, role: "group", "aria-label": `Finding ${number}` },

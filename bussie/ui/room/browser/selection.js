@@ -12,13 +12,13 @@ export const isOn = (scan) => (finding) => finding.views.some((view) => view.sca
 // The scan and frame that an edit is about.
 export const place = (scan) => ({ scan_id: scan.id, frame: scan.frameCount > 1 ? frameOf(scan) : null });
 
-export const viewOnScreen = (finding, scan = shownScan()) => finding.views.find((view) => view.scan_id === scan.id && (view.frame ?? 1) === frameOf(scan));
+export const isOnScreen = (finding) => finding.views.some((view) => view.scan_id === shownScan().id && (view.frame ?? 1) === frameOf(shownScan()));
 export const frameName = ({ frame }) => frame && `frame ${frame}`;
 
 // One that is on screen, if any is.
 export function selectedFinding() {
   const here = activeFindings().filter(isOn(shownScan()));
-  const visible = here.filter((finding) => viewOnScreen(finding));
+  const visible = here.filter(isOnScreen);
   const choice = visible.length ? visible : here;
   return choice.find((finding) => finding.number === store.selected) ?? choice[0];
 }
