@@ -24,12 +24,13 @@ from bussie import BussieError, load_model, read_scan
 from bussie.datasets.loading import build_dataset
 from bussie.evaluation.run import parse_run
 from bussie.locations import WEIGHTS
+from bussie.outputs import zipped
 from bussie.scans.files import File
 from tests.datasets.test_sheets import CLEAN, NAMES, workbook
 from tests.scans.test_dicom import GREY, GREY_FORMS, TINTED, wrapped
 from tests.scans.test_pictures import FORMS
 from tests.scans.test_video import CLIPS, heic
-from tests.support import dicom, encode, in_memory, region, zipped
+from tests.support import dicom, encode, in_memory, region
 
 SLOW_S, HEADROOM_BYTES = 2, 2 * 2**30
 EXTREMES = (

@@ -16,8 +16,9 @@ from benchmarks.timing import median, reporter, seconds
 from bussie.datasets.loading import load_dataset
 from bussie.evaluation.run import Run, read_run, write_run
 from bussie.locations import WEIGHTS
+from bussie.outputs import zipped
 from tests.browser.actions import button, download, settle
-from tests.support import BUSSIE, chromium, free_port, listening, served, write, zipped
+from tests.support import BUSSIE, chromium, free_port, listening, served, write
 
 # The page's own clock: from the last input until `selector` is there, and has changed if it was.
 _WATCH = """(selector) => {

@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 
 from benchmarks.timing import seconds
 from bussie.datasets.loading import load_dataset
-from tests.support import chromium, served, upload, zipped
+from bussie.outputs import zipped
+from tests.support import chromium, served, upload
 
 AT_ONCE, STUDY, BATCH = 8, 6, 30
 SESSION_TTL_S = 3  # how long Streamlit keeps a closed session, here

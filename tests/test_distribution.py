@@ -13,7 +13,8 @@ import pytest
 
 import bussie
 from bussie import __version__
-from tests.support import BUSSIE, ROOT, dicom, drawn, write, zipped
+from bussie.outputs import zipped
+from tests.support import BUSSIE, ROOT, dicom, drawn, write
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -8,12 +8,13 @@ from bussie.datasets.loading import build_dataset
 from bussie.evaluation.paper_export import methods
 from bussie.evaluation.run import CANCELLED
 from bussie.evaluation.study import Study
+from bussie.outputs import zipped
 from bussie.ui import model_cache, tab, workspace
 from bussie.ui.batch.job import Batch
 from bussie.ui.room import commands, state
 from bussie.ui.workspace import Workspace
 from tests.stand_in import CANCER, StandIn, scan_file
-from tests.support import in_memory, zipped
+from tests.support import in_memory
 
 FILES = {f"IM{n}": scan_file((CANCER, 300, 90, 90), seed=n, InstanceNumber=n) for n in range(1, 5)}
 

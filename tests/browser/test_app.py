@@ -4,8 +4,9 @@ from huggingface_hub import constants
 from playwright.sync_api import expect
 
 from bussie.datasets.download import BREAST_WORKBOOK, BREAST_ZIP
+from bussie.outputs import zipped
 from tests.browser.actions import button, go
-from tests.support import served, write, zipped
+from tests.support import served, write
 
 LANDMARKS = {
     "results": "Confusion matrix",

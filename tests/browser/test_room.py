@@ -7,10 +7,11 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import bussie
+from bussie.outputs import zipped
 from bussie.readings.risk import format_risk
 from bussie.scans.geometry import Box
 from tests.browser.actions import button, download, drag, go
-from tests.support import dicom, drawn, encode, region, upload, zipped
+from tests.support import dicom, drawn, encode, region, upload
 
 GREY, MASK = drawn()
 

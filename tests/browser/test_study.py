@@ -5,8 +5,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from bussie.outputs import zipped
 from tests.browser.actions import button, choose, download, go, settle
-from tests.support import drawn, encode, upload, zipped
+from tests.support import drawn, encode, upload
 
 SECTIONS = ("Clinical use", "Hospitals and subgroups", "Compare", "All figures", "The papers")
 

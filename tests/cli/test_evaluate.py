@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from bussie.evaluation.run import read_run
-from tests.support import class_folders, drawn, encode, write, zipped
+from bussie.outputs import zipped
+from tests.support import class_folders, drawn, encode, write
 
 
 def evaluate(cli, data, output, *options):

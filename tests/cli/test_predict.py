@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from bussie.outputs import zipped
 from bussie.scans.geometry import dice
-from tests.support import BUSSIE, dicom, drawn, encode, write, zipped
+from tests.support import BUSSIE, dicom, drawn, encode, write
 
 GREY, MASK = drawn()
 

@@ -12,8 +12,9 @@ from bussie.datasets import matching
 from bussie.datasets.audit import survey
 from bussie.datasets.loading import build_dataset, load_dataset
 from bussie.datasets.sheets import SheetOptions, read_sheet
+from bussie.outputs import zipped
 from bussie.scans import masks
-from tests.support import SMALL_MASK, SMALL_SCAN, dicom, drawn, encode, in_memory, write, zipped
+from tests.support import SMALL_MASK, SMALL_SCAN, dicom, drawn, encode, in_memory, write
 
 
 def load(names, sheet=None, root="own", **options):

@@ -12,7 +12,8 @@ from bussie.datasets import download
 from bussie.datasets.audit import survey
 from bussie.datasets.duplicates import near_duplicates, thumbnail
 from bussie.datasets.loading import build_dataset, load_dataset
-from tests.support import SMALL_MASK, SMALL_SCAN, dicom, drawn, encode, in_memory, write, zipped
+from bussie.outputs import zipped
+from tests.support import SMALL_MASK, SMALL_SCAN, dicom, drawn, encode, in_memory, write
 
 
 def test_masks_and_clutter_are_never_taken_for_scans():

@@ -17,9 +17,10 @@ from bussie.examinations.comparison import change, interval
 from bussie.examinations.examination import Examination
 from bussie.examinations.training_data import masks_zip
 from bussie.examinations.verdicts import scan_verdict
+from bussie.outputs import zipped
 from bussie.training.not_ultrasound import doppler
 from tests.stand_in import CANCER, CYST, DOUBT, MASS, StandIn, examined, picture, scan_file
-from tests.support import dicom, encode, in_memory, write, zipped
+from tests.support import dicom, encode, in_memory, write
 
 MODEL = StandIn()
 FILES = [

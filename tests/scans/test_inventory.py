@@ -13,10 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bussie import Refusal
+from bussie.outputs import zipped
 from bussie.scans import masks, zips
 from bussie.scans.files import File
 from bussie.scans.inventory import account, take_inventory
-from tests.support import SMALL_MASK, SMALL_SCAN, drawn, encode, in_memory, write, zipped
+from tests.support import SMALL_MASK, SMALL_SCAN, drawn, encode, in_memory, write
 
 
 def outcomes(place):
