@@ -235,3 +235,9 @@ def test_edits_outlast_a_lost_connection_and_a_reload_and_signing_asks_about_ope
     expect(page.get_by_role("alertdialog")).to_contain_text("has no side")
     button(page, "Sign anyway").click()
     expect(page.locator(".preview")).to_contain_text("Signed by A. Name")
+    # A double click's second half, on what lay under the dialog.
+    (underneath := page.get_by_label("Add the model's results")).hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(underneath).to_be_checked(timeout=1000)
+    expect(button(page, "Signed")).to_be_visible()

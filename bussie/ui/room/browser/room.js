@@ -32,7 +32,7 @@ export function mount(root, data) {
   });
   // The second click of a double click would land on whatever has taken the first one's place.
   listen(root, "click", (event) => {
-    const isRepeat = event.detail > 1 && event.target.closest("button, summary, label.button") && !event.target.closest(".repeats");
+    const isRepeat = event.detail > 1 && event.target.closest("button, summary, label.button, label.check") && !event.target.closest(".repeats");
     if (isRepeat) (event.stopPropagation(), event.preventDefault());
     if (event.detail) event.target.closest("button")?.blur(); // or Space would press it again
     for (const open of root.querySelectorAll(".menu[open]")) open.open = open.contains(event.target);
