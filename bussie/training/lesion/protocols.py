@@ -66,11 +66,13 @@ def train(job: Job) -> Trained:
         "two_views": two_views or card.two_views,
         "missed_cancers": MissedCancers(count=(cancers == "none").sum(), of=len(cancers)),
     }
-    protocol = Protocol(
-        title="Grouped folds",
-        note="A fold's limits and calibration are fitted on the other folds, "
-        "as read by the networks that left each of those out.",
+    note = (
+        "A fold's limits and calibration are fitted on the other folds, "
+        "as read by the networks that left each of those out."
     )
+    if assembly.start:
+        note += f" Every fit started from the shipped model ({assembly.start.card.label})."
+    protocol = Protocol(title="Grouped folds", note=note)
     trained = Trained(
         card.model_copy(update=measured),
         weights,
