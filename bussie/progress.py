@@ -29,7 +29,8 @@ def current_reporter() -> Reporter:
 def track(items: Iterable[_T], task: str, total: int | None = None) -> Iterator[_T]:
     """Give `total` for items that have no length."""
     report, total = current_reporter(), length_hint(items) if total is None else total
-    report(task, 0, total)
+    if total:
+        report(task, 0, total)
     for done, item in enumerate(items, start=1):
         yield item
         report(task, done, total)
